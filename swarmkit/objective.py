@@ -1,0 +1,61 @@
+"""A function to minimise, with what a search or a study needs to know about it."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Any
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What an objective returns when one simulation gives both the cost and the constraints.
+
+    Each constraint is met when its value is at most 0.
+    """
+
+    cost: Any
+    constraints: Any = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Objective:
+    """A cost function that carries its own space, so `minimize` and `compare` need nothing else.
+
+    Attributes:
+        function: The cost of one point or, if `vectorized`, of each row of an array.
+        space: Bounds or a dict of variables, as `minimize` takes them.
+        name: The label in tables and plots; by default the function's name.
+        vectorized: Whether `function` takes (n, d) points and returns (n,) costs.
+        constraints: As `minimize` takes them.
+        holdout: A score of one point on data that the search never sees; higher is better.
+        optimum: The least cost, or the best known one.
+        canonical: The point that `function` really uses for a given one, if it rounds.
+        facts: Plain values that describe this instance in a report.
+    """
+
+    function: Callable[[Any], Any]
+    space: Any
+    name: str = ""
+    _: KW_ONLY
+    vectorized: bool = False
+    constraints: Sequence[Any] = ()
+    holdout: Callable[[Any], float] | None = None
+    optimum: float | None = None
+    canonical: Callable[[Any], Any] | None = None
+    facts: Mapping[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if not callable(self.function):
+            raise TypeError(f"an objective's function must be callable, not {self.function!r}")
+        if not self.name:
+            object.__setattr__(self, "name", getattr(self.function, "__name__", "objective"))
+
+    def __call__(self, x: Any) -> Any:
+        """The cost of one point."""
+        if isinstance(x, Mapping):
+            return self.function(x)
+        point = np.array(x, dtype=float, ndmin=1)
+        if self.vectorized and point.ndim == 1:
+            return float(self.function(point[None, :])[0])
+        return self.function(point)

@@ -1,0 +1,64 @@
+"""The interface that every algorithm implements."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from pydantic import BaseModel, ConfigDict
+
+from swarmkit.arrays import Bools, Floats, Ints
+
+State = TypeVar("State")
+
+
+@dataclass(frozen=True)
+class Problem:
+    """What an algorithm may know before it starts. The arrays are read-only.
+
+    Attributes:
+        dim: The number of variables.
+        budget: The planned evaluations. A schedule should end there.
+        levels: How many values each variable takes, 0 if it is continuous. Value k of n owns
+            the stretch from k/n to (k + 1)/n of the unit interval.
+        unordered: Which variables are choices, whose neighbouring values have nothing in common.
+        lower: The lower bounds, in the user's units.
+        upper: The upper bounds, in the user's units.
+        starts: Starting points in the unit cube, (n, dim). The driver evaluates them in place of
+            the first points asked for, so an algorithm may ignore them.
+        batch: How many points `ask` should give at least, to keep the workers busy.
+    """
+
+    dim: int
+    budget: int
+    levels: Ints
+    unordered: Bools
+    lower: Floats
+    upper: Floats
+    starts: Floats
+    batch: int = 1
+
+
+class Optimizer(BaseModel, ABC, Generic[State]):
+    """An algorithm: its frozen settings, and three methods that propose points and learn.
+
+    All that changes during a run lives in the state, so one optimizer serves many runs at once.
+    """
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    @abstractmethod
+    def start(self, problem: Problem, seed: int) -> State:
+        """Return the state of a new run. All of its randomness must come from `seed`."""
+
+    @abstractmethod
+    def ask(self, state: State) -> Floats:
+        """Return one or more points in the unit cube, as an (n, dim) array."""
+
+    @abstractmethod
+    def tell(self, state: State, points: Floats, costs: Floats, violations: Floats) -> None:
+        """Update `state` in place from the points that were really evaluated.
+
+        They are those of the last `ask`, in order, except that starting points replace the first
+        ones of a run. Costs are minimised, never NaN and perhaps +inf. A violation is 0 where all
+        constraints are met. A batch that the end of the run cuts short is not told.
+        """

@@ -1,0 +1,1 @@
+"""The Relevance Vector Machine: kernels, the solver, cross-validation and estimators."""

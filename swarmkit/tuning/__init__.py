@@ -1,0 +1,1 @@
+"""Estimators that search their own settings, and the model file."""
