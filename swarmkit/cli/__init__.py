@@ -1,0 +1,25 @@
+"""The `swarmkit` command. Each command imports its heavy libraries only when it runs."""
+
+import sys
+from collections.abc import Sequence
+
+import typer
+
+from swarmkit.cli import catalogue
+
+app = typer.Typer(
+    help="Compare optimizers, and tune Relevance Vector Machines on your tables.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+app.command("list")(catalogue.show)
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run a command and exit. A fault in the user's input is one message, with status 1."""
+    try:
+        app(arguments, prog_name="swarmkit")
+    except (ValueError, TypeError, OSError, ImportError) as error:
+        typer.echo("\n".join([f"Error: {error}", *getattr(error, "__notes__", [])]), err=True)
+        sys.exit(1)

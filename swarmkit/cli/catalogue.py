@@ -1,0 +1,5 @@
+"""`swarmkit list`."""
+
+
+def show() -> None:
+    """List the optimizers, objectives and data sets."""

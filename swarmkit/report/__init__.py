@@ -1,0 +1,1 @@
+"""Plots, tables and the HTML page, for studies and tuning alike."""

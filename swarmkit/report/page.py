@@ -1,0 +1,23 @@
+"""The HTML page: one file that works offline."""
+
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from swarmkit.report.tables import cell_text
+
+
+def write_page(path: Path, template: str, /, **context: Any) -> None:
+    """Fill a template of `templates/`, which extends `page.html`. Every value is escaped."""
+    environment = Environment(
+        loader=PackageLoader("swarmkit.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["cell"] = cell_text
+    environment.tests["numeric"] = pd.api.types.is_numeric_dtype
+    path.write_text(environment.get_template(template).render(context), "utf-8")
