@@ -1,0 +1,197 @@
+"""A search space, and the three forms that its points take.
+
+An algorithm sees *points* in the unit cube. They decode to rows of *values* in the user's units,
+where a choice is its index. The objective gets *arguments*: those rows, or dicts made from them.
+"""
+
+import math
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from swarmkit import checks
+from swarmkit.arrays import Floats
+from swarmkit.compiled import kernel
+from swarmkit.variables import Choice, Float, Int, Variable
+
+__all__ = ["Choice", "Float", "Int", "Space"]
+
+
+class Space:
+    """The variables of a search: a list of pairs or variables, SciPy's `Bounds`, or a dict.
+
+    Attributes:
+        names: The keys of a dict, or else None.
+        variables: A `Float`, `Int` or `Choice` for each.
+    """
+
+    def __init__(self, space: Any) -> None:
+        self.names = tuple(space) if isinstance(space, Mapping) else None
+        self.variables = _variables(space)
+        self.dim = len(self.variables)
+        self.lower, self.upper, log, whole = np.array([*map(_range, self.variables)]).T.copy()
+        self._log, self._whole = log > 0, whole > 0
+        self.levels = (whole * (self.upper - self.lower + 1)).astype(np.int64)
+        self.unordered = np.array([isinstance(each, Choice) for each in self.variables])
+        # Each integer owns the half unit on either side, so the ends are as likely as the middle.
+        self._start = self._scaled(self.lower - whole / 2)
+        self._span = self._scaled(self.upper + whole / 2) - self._start
+        self._table = np.array([self._start, self._span, self.lower, self.upper, log, whole])
+        for array in self.lower, self.upper, self.levels, self.unordered:
+            array.flags.writeable = False
+
+    def _scaled(self, values: Floats) -> Floats:
+        return np.log(values, out=values.copy(), where=self._log)
+
+    def decode(self, points: Floats) -> Floats:
+        """The values of points in the unit cube."""
+        values = np.empty(points.shape)
+        if not _decode(points, self._table, values):
+            raise ValueError("points must lie in the unit cube, and hold no NaN")
+        return values
+
+    def encode(self, values: Floats) -> Floats:
+        """The points in the unit cube that decode to these values."""
+        offsets = self._scaled(values) - self._start
+        return np.clip(offsets / np.where(self._span > 0, self._span, 1.0), 0.0, 1.0)
+
+    def arguments(self, values: Floats) -> Any:
+        """What the objective gets for each row of values. It is free to change them."""
+        if self.names is None:
+            return values.copy()
+        arguments = [self._blank.copy() for _ in range(len(values))]
+        for name, column in self.columns(values).items():
+            for argument, value in zip(arguments, column.tolist(), strict=True):
+                argument[name] = value
+        return arguments
+
+    def columns(self, values: Floats) -> dict[Any, Any]:
+        """An array for each variable, by name: of floats, of integers or of the chosen objects."""
+        columns = {}
+        for axis, (name, variable) in enumerate(zip(self._blank, self.variables, strict=True)):
+            column = values[:, axis].astype(float if isinstance(variable, Float) else np.int64)
+            columns[name] = self._options[axis][column] if isinstance(variable, Choice) else column
+        return columns
+
+    @cached_property
+    def _blank(self) -> dict[Any, Any]:
+        return dict.fromkeys(self.names or (f"x{axis}" for axis in range(self.dim)))
+
+    @cached_property
+    def _options(self) -> dict[int, Any]:
+        return {
+            axis: np.fromiter(variable.values, object)
+            for axis, variable in enumerate(self.variables)
+            if isinstance(variable, Choice)
+        }
+
+    def starts(self, x0: Any) -> Floats:
+        """The values of no, one or several starting points, given as the objective takes them."""
+        if x0 is None:
+            return np.empty((0, self.dim))
+        rows = self._array_starts(x0) if self.names is None else self._dict_starts(x0)
+        values = [[*map(_value, self._blank, self.variables, row)] for row in rows]
+        return np.array(values, dtype=float).reshape(-1, self.dim)
+
+    def _array_starts(self, x0: Any) -> Any:
+        try:
+            rows = np.array(x0, dtype=float, ndmin=1)
+        except (TypeError, ValueError) as error:
+            raise ValueError(f"x0 must be one or several rows of numbers: {error}") from None
+        if rows.ndim > 2 or (rows.shape[-1] != self.dim and not rows.ndim == self.dim == 1):
+            raise ValueError(f"x0 has the shape {rows.shape}, but there are {self.dim} variables")
+        return rows.reshape(-1, self.dim)
+
+    def _dict_starts(self, x0: Any) -> Any:
+        starts = x0 if isinstance(x0, list | tuple) else [x0]
+        for start in starts:
+            if not isinstance(start, Mapping) or set(start) != set(self._blank):
+                raise ValueError(f"x0 must be a dict with the keys {[*self._blank]}, not {start!r}")
+        return [[start[name] for name in self._blank] for start in starts]
+
+
+def _variables(space: Any) -> tuple[Variable, ...]:
+    if hasattr(space, "lb") and hasattr(space, "ub"):
+        space = zip(space.lb, space.ub, strict=True)
+    if isinstance(space, str) or not isinstance(space, Iterable):
+        raise TypeError(f"a space is a list of bounds or a dict of variables, not {space!r}")
+    named = isinstance(space, Mapping)
+    variables = []
+    for name, given in space.items() if named else enumerate(space):  # type: ignore[attr-defined]
+        try:
+            variables.append(_variable(given, named))
+        except (TypeError, ValueError) as error:
+            raise type(error)(f"variable {name!r}: {error}") from None
+    if not variables:
+        raise ValueError("the space is empty: it needs the bounds of at least one variable")
+    return tuple(variables)
+
+
+def _variable(given: Any, named: bool) -> Variable:
+    if isinstance(given, Choice) and not named:
+        raise TypeError("a Choice needs a dict as its space, since an array holds only numbers")
+    if isinstance(given, Variable):
+        return given
+    # In a dict, [1, 5] could as well be meant as two choices.
+    if named and not (isinstance(given, tuple) and len(given) == 2):
+        raise TypeError(f"expected a Float, Int, Choice or (lower, upper) tuple, not {given!r}")
+    try:
+        lower, upper = given
+    except (TypeError, ValueError):
+        raise ValueError(f"bounds are a list of (lower, upper) pairs; found {given!r}") from None
+    return Float(lower, upper)
+
+
+def _range(variable: Variable) -> tuple[float, float, bool, bool]:
+    """The bounds of a variable's values, whether its scale is logarithmic, and if it is whole."""
+    if isinstance(variable, Choice):
+        return 0.0, len(variable.values) - 1.0, False, True
+    return float(variable.lower), float(variable.upper), variable.log, isinstance(variable, Int)
+
+
+def _value(name: Any, variable: Variable, given: Any) -> float:
+    label = f"x0's value of {name!r}"
+    if isinstance(variable, Choice):
+        # True equals 1, and 1 equals 1.0, yet they can be different choices.
+        for same_type in True, False:
+            for index, option in enumerate(variable.values):
+                if (type(option) is type(given)) == same_type and _equal(option, given):
+                    return index
+        raise ValueError(f"{label}, {given!r}, is not one of {variable.values}")
+    value = (checks.whole if isinstance(variable, Int) else checks.number)(label, given)
+    if not variable.lower <= value <= variable.upper:
+        raise ValueError(f"{label}, {value}, is outside the bounds of {variable}")
+    return value
+
+
+def _equal(a: Any, b: Any) -> bool:
+    return a is b or np.array_equal(np.asarray(a, object), np.asarray(b, object))
+
+
+@kernel
+def _decode(points: Floats, table: Floats, values: Floats) -> bool:
+    """Fill `values`, and return whether all points were inside the cube."""
+    start, span, lower, upper, log, whole = (
+        table[0],
+        table[1],
+        table[2],
+        table[3],
+        table[4],
+        table[5],
+    )
+    size, dim = points.shape
+    inside = True
+    for row in range(size):
+        for axis in range(dim):
+            inside &= (points[row, axis] >= 0.0) & (points[row, axis] <= 1.0)
+            value = start[axis] + points[row, axis] * span[axis]
+            values[row, axis] = min(value, upper[axis]) if log[axis] == 0 else value
+    for axis in range(dim):
+        if log[axis] or whole[axis]:
+            for row in range(size):
+                value = math.exp(values[row, axis]) if log[axis] else values[row, axis]
+                value = np.floor(value + 0.5) if whole[axis] else value
+                values[row, axis] = min(max(value, lower[axis]), upper[axis])
+    return inside
