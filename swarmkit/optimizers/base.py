@@ -59,6 +59,7 @@ class Optimizer(BaseModel, ABC, Generic[State]):
         """Update `state` in place from the points that were really evaluated.
 
         They are those of the last `ask`, in order, except that starting points replace the first
-        ones of a run. Costs are minimised, never NaN and perhaps +inf. A violation is 0 where all
-        constraints are met. A batch that the end of the run cuts short is not told.
+        ones of a run, and that unseen points replace repeats in a space smaller than the budget.
+        Costs are minimised, never NaN and perhaps +inf. A violation is 0 where all constraints are
+        met, and +inf where the evaluation failed. The batch that ends the run is not told.
         """

@@ -1,0 +1,100 @@
+"""The Fruit Fly Optimization Algorithm (Pan 2012, Knowledge-Based Systems 26:69)."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from pydantic import Field
+
+from swarmkit.arrays import Floats
+from swarmkit.compiled import kernel
+from swarmkit.optimizers import reciprocal
+from swarmkit.optimizers.base import Optimizer, Problem
+from swarmkit.optimizers.box import reflect
+from swarmkit.optimizers.ranking import best_index, better
+from swarmkit.optimizers.rng import Rng, fill_uniform, new_rng
+
+
+@dataclass(slots=True)
+class Swarm:
+    """The last generation of flies with their scores, and the best location found so far."""
+
+    problem: Problem
+    rng: Rng
+    flies: Floats
+    costs: Floats
+    violations: Floats
+    location: Floats
+    cost: float = math.inf
+    violation: float = math.inf
+    spent: int = 0
+
+
+class FOA(Optimizer[Swarm]):
+    """Flies search at random around the best location, within a radius that shrinks.
+
+    Attributes:
+        population: The flies in each generation.
+        radius: The first search radius, as a share of each variable's range.
+        final_radius: The radius at the end of the budget. It shrinks geometrically.
+        coding: "direct" flies live in the search space. "reciprocal" is Pan's published form,
+            which can only find positive values and drifts to 0: see `optimizers.reciprocal`.
+    """
+
+    population: int = Field(default=20, ge=2)
+    radius: float = Field(default=0.5, gt=0)
+    final_radius: float = Field(default=0.5e-6, gt=0)
+    coding: Literal["direct", "reciprocal"] = "direct"
+
+    def start(self, problem: Problem, seed: int) -> Swarm:
+        """Make a swarm that has no location yet."""
+        size = max(self.population, problem.batch)
+        dim = problem.dim if self.coding == "direct" else 2 * problem.dim
+        flies, unscored = np.empty((size, dim)), np.full(size, math.inf)
+        return Swarm(problem, new_rng(seed), flies, unscored, unscored, np.zeros(dim))
+
+    def ask(self, state: Swarm) -> Floats:
+        """Send out the next generation; anywhere, until one fly has a score."""
+        flies, direct = np.empty(state.flies.shape), self.coding == "direct"
+        if state.cost == math.inf and state.violation in (0, math.inf):
+            fill_uniform(state.rng, flies)
+        else:
+            progress = state.spent / state.problem.budget
+            radius = self.radius * (self.final_radius / self.radius) ** progress
+            self._fly(state, radius, direct, flies)
+        state.flies = flies
+        return flies if direct else reciprocal.to_points(flies, state.problem)
+
+    def _fly(self, swarm: Swarm, radius: float, bounded: bool, flies: Floats) -> None:
+        scatter(swarm.rng, swarm.location, radius, bounded, flies)
+
+    def tell(self, state: Swarm, points: Floats, costs: Floats, violations: Floats) -> None:
+        """Move the location to the best fly, if that is an improvement."""
+        if self.coding == "direct":
+            state.flies = points
+        else:
+            reciprocal.move_to(state.flies, points, state.problem)
+        state.costs, state.violations = costs, violations
+        state.spent += len(points)
+        best = _improvement(costs, violations, state.cost, state.violation)
+        if best >= 0:
+            state.location = state.flies[best]
+            state.cost, state.violation = costs.item(best), violations.item(best)
+
+
+@kernel
+def scatter(rng: Rng, location: Floats, radius: float, bounded: bool, flies: Floats) -> None:
+    """FOA's move: each fly is the location plus a uniform step within the radius."""
+    fill_uniform(rng, flies)
+    for fly in range(len(flies)):
+        for axis in range(len(location)):
+            x = location[axis] + radius * (2.0 * flies[fly, axis] - 1.0)
+            flies[fly, axis] = reflect(x) if bounded else x
+
+
+@kernel
+def _improvement(costs: Floats, violations: Floats, cost: float, violation: float) -> int:
+    """The best fly if it beats the given score, or else -1."""
+    best = best_index(costs, violations)
+    return best if better(costs[best], violations[best], cost, violation) else -1

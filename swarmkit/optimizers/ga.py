@@ -1,0 +1,137 @@
+"""A real-coded genetic algorithm.
+
+Tournaments of two, blend crossover (Eshelman and Schaffer 1993), non-uniform mutation
+(Michalewicz 1992) and one elite.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from pydantic import Field
+
+from swarmkit.arrays import Floats
+from swarmkit.compiled import kernel
+from swarmkit.optimizers.base import Optimizer, Problem
+from swarmkit.optimizers.box import reflect
+from swarmkit.optimizers.ranking import best_index, better, worst_index
+from swarmkit.optimizers.rng import Rng, below, fill_uniform, new_rng, uniform
+
+
+@dataclass(slots=True)
+class Population:
+    """The parents of the next generation, with their scores."""
+
+    rng: Rng
+    budget: int
+    parents: Floats
+    costs: Floats
+    violations: Floats
+    spent: int = 0
+
+
+class GA(Optimizer[Population]):
+    """Children blend two parents that won tournaments, and mutate less as the budget runs out.
+
+    Attributes:
+        population: The children in each generation.
+        crossover: The chance that a child blends two parents, rather than copying one.
+        mutation: The chance that each gene mutates.
+        blend: How far beyond its parents a gene may fall, as a share of their distance.
+        decay: How fast mutations shrink over the budget.
+    """
+
+    population: int = Field(default=20, ge=2)
+    crossover: float = Field(default=0.7, ge=0, le=1)
+    mutation: float = Field(default=0.1, ge=0, le=1)
+    blend: float = Field(default=0.5, ge=0)
+    decay: float = Field(default=5.0, ge=0)
+
+    def start(self, problem: Problem, seed: int) -> Population:
+        """Make a population that any scored child replaces."""
+        size = max(self.population, problem.batch)
+        costs, violations = np.full((2, size), math.inf)
+        parents = np.zeros((size, problem.dim))
+        return Population(new_rng(seed), problem.budget, parents, costs, violations)
+
+    def ask(self, state: Population) -> Floats:
+        """Breed the next generation. The first is uniform."""
+        children = np.empty(state.parents.shape)
+        if state.spent == 0:
+            fill_uniform(state.rng, children)
+        else:
+            reach = max(1.0 - state.spent / state.budget, 0.0) ** self.decay
+            scored = state.parents, state.costs, state.violations
+            _breed(state.rng, *scored, self.crossover, self.blend, self.mutation, reach, children)
+        return children
+
+    def tell(self, state: Population, points: Floats, costs: Floats, violations: Floats) -> None:
+        """Replace the parents by their children."""
+        _succeed(state.parents, state.costs, state.violations, points, costs, violations)
+        state.spent += len(points)
+
+
+@kernel
+def _breed(
+    rng: Rng,
+    parents: Floats,
+    costs: Floats,
+    violations: Floats,
+    crossover: float,
+    blend: float,
+    mutation: float,
+    reach: float,
+    children: Floats,
+) -> None:
+    fill_uniform(rng, children)
+    for child in range(len(children)):
+        mother, father = _tournament(rng, costs, violations), _tournament(rng, costs, violations)
+        if uniform(rng) >= crossover:
+            father = mother
+        for gene in range(children.shape[1]):
+            share = children[child, gene] * (1.0 + 2.0 * blend) - blend
+            distance = parents[father, gene] - parents[mother, gene]
+            children[child, gene] = reflect(parents[mother, gene] + share * distance)
+    _mutate(rng, children, mutation, reach)
+
+
+@kernel
+def _tournament(rng: Rng, costs: Floats, violations: Floats) -> int:
+    a, b = below(rng, len(costs)), below(rng, len(costs))
+    return a if better(costs[a], violations[a], costs[b], violations[b]) else b
+
+
+@kernel
+def _mutate(rng: Rng, children: Floats, mutation: float, reach: float) -> None:
+    """Move some genes towards a bound, by the share 1 - r^reach of the way, with r uniform."""
+    genes, draws = children.flat, np.empty(children.size)
+    fill_uniform(rng, draws)
+    # Listing the mutants first spares a branch for each gene that the processor cannot predict.
+    mutants, count = np.empty(children.size, np.int64), 0
+    for gene in range(children.size):
+        mutants[count] = gene
+        count += draws[gene] < mutation
+    for gene in mutants[:count]:
+        bound = float(below(rng, 2))
+        genes[gene] += (bound - genes[gene]) * (1.0 - math.pow(uniform(rng), reach))
+
+
+@kernel
+def _succeed(
+    parents: Floats,
+    costs: Floats,
+    violations: Floats,
+    children: Floats,
+    new_costs: Floats,
+    new_violations: Floats,
+) -> None:
+    """Children replace parents, but the best parent stays in place of a worse worst child."""
+    elite, worst = best_index(costs, violations), worst_index(new_costs, new_violations)
+    stays = better(costs[elite], violations[elite], new_costs[worst], new_violations[worst])
+    for row in range(len(parents)):
+        if stays and row == elite:
+            continue
+        child = elite if stays and row == worst else row
+        costs[row], violations[row] = new_costs[child], new_violations[child]
+        for gene in range(parents.shape[1]):
+            parents[row, gene] = children[child, gene]

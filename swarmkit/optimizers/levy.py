@@ -1,0 +1,58 @@
+"""Levy-distributed steps, by Mantegna's method (1994, Physical Review E 49:4677)."""
+
+import math
+
+import numpy as np
+
+from swarmkit.arrays import Floats
+from swarmkit.compiled import fast_kernel, kernel
+from swarmkit.optimizers.rng import Rng, fill_normal
+
+_LN2 = math.log(2.0)
+_ATANH_SERIES = tuple(2.0 / n for n in range(11, 0, -2))
+_EXP_SERIES = tuple(1.0 / math.factorial(n) for n in range(8, -1, -1))
+
+
+@kernel
+def levy_steps(rng: Rng, beta: float, count: int) -> Floats:
+    """L = u / |v|^(1/beta), with v standard normal and u normal with Mantegna's deviation."""
+    u, v = np.empty(count), np.empty(count)
+    fill_normal(rng, u)
+    fill_normal(rng, v)
+    sigma, exponent = mantegna_sigma(beta), -1.0 / beta
+    for index in range(count):
+        u[index] *= sigma * _exp(exponent * _log(abs(v[index])))
+    return u
+
+
+@kernel
+def mantegna_sigma(beta: float) -> float:
+    """The deviation of u that gives L the tails of a standard Levy-stable law."""
+    numerator = math.gamma(1 + beta) * math.sin(math.pi * beta / 2)
+    denominator = math.gamma((1 + beta) / 2) * beta * math.pow(2.0, (beta - 1) / 2)
+    return math.pow(numerator / denominator, 1 / beta)
+
+
+# The C library's `pow` does not vectorise, and would take most of LFOA's time. These two do, and
+# are right to nine digits.
+
+
+@fast_kernel
+def _log(x: float) -> float:
+    bits = np.float64(x).view(np.int64)
+    twos = (bits - 0x3FE6A09E667F3BCD) >> 52  # leaves a factor between sqrt(1/2) and sqrt(2)
+    factor = np.int64(bits - (twos << 52)).view(np.float64)
+    ratio, series = (factor - 1.0) / (factor + 1.0), 0.0
+    for coefficient in _ATANH_SERIES:
+        series = series * (ratio * ratio) + coefficient
+    return float(np.int32(twos) * _LN2 + ratio * series)
+
+
+@fast_kernel
+def _exp(x: float) -> float:
+    x = min(x, 700.0)
+    twos = np.rint(x * (1.0 / _LN2))
+    rest, series = x - twos * _LN2, 0.0
+    for coefficient in _EXP_SERIES:
+        series = series * rest + coefficient
+    return float(series * np.int64((np.int32(twos) + 1023) << 52).view(np.float64))

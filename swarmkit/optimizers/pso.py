@@ -1,0 +1,126 @@
+"""Particle swarm optimization with a falling inertia weight (Shi and Eberhart 1998)."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from pydantic import Field
+
+from swarmkit.arrays import Floats
+from swarmkit.compiled import kernel
+from swarmkit.optimizers.base import Optimizer, Problem
+from swarmkit.optimizers.box import reflect
+from swarmkit.optimizers.ranking import best_index, better
+from swarmkit.optimizers.rng import Rng, fill_uniform, new_rng
+
+
+@dataclass(slots=True)
+class Particles:
+    """Where the particles are and are heading, and the best point that each has seen."""
+
+    rng: Rng
+    budget: int
+    positions: Floats
+    velocities: Floats
+    bests: Floats
+    costs: Floats
+    violations: Floats
+    leader: int = 0
+    spent: int = 0
+
+
+class PSO(Optimizer[Particles]):
+    """Particles are drawn to their own best point and to the swarm's.
+
+    Attributes:
+        population: The number of particles.
+        c1: The pull of a particle's own best point.
+        c2: The pull of the swarm's best point.
+        inertia: The share of its velocity that a particle keeps, at first.
+        final_inertia: That share at the end of the budget. It changes linearly.
+        max_speed: The longest step, as a share of each variable's range.
+    """
+
+    population: int = Field(default=20, ge=2)
+    c1: float = Field(default=1.5, ge=0)
+    c2: float = Field(default=1.7, ge=0)
+    inertia: float = Field(default=0.9, ge=0)
+    final_inertia: float = Field(default=0.4, ge=0)
+    max_speed: float = Field(default=0.2, gt=0)
+
+    def start(self, problem: Problem, seed: int) -> Particles:
+        """Give the particles uniform positions and velocities."""
+        rng, size = new_rng(seed), max(self.population, problem.batch)
+        positions, velocities = np.empty((2, size, problem.dim))
+        fill_uniform(rng, positions)
+        fill_uniform(rng, velocities)
+        velocities = self.max_speed * (2.0 * velocities - 1.0)
+        costs, violations = np.full((2, size), math.inf)
+        bests = positions.copy()
+        return Particles(rng, problem.budget, positions, velocities, bests, costs, violations)
+
+    def ask(self, state: Particles) -> Floats:
+        """Move every particle one step."""
+        if state.spent == 0:
+            return state.positions
+        inertia = self.inertia + (self.final_inertia - self.inertia) * state.spent / state.budget
+        moved = np.empty(state.positions.shape)
+        swarm = state.positions, state.velocities, state.bests, state.leader
+        _move(state.rng, *swarm, inertia, self.c1, self.c2, self.max_speed, moved)
+        return moved
+
+    def tell(self, state: Particles, points: Floats, costs: Floats, violations: Floats) -> None:
+        """Update each particle's best point, and the swarm's."""
+        state.positions = points
+        state.spent += len(points)
+        bests = state.bests, state.costs, state.violations
+        state.leader = _remember(*bests, points, costs, violations)
+
+
+@kernel
+def _move(
+    rng: Rng,
+    positions: Floats,
+    velocities: Floats,
+    bests: Floats,
+    leader: int,
+    inertia: float,
+    c1: float,
+    c2: float,
+    max_speed: float,
+    moved: Floats,
+) -> None:
+    size, dim = positions.shape
+    draws = np.empty((2, size, dim))
+    fill_uniform(rng, draws)
+    for particle in range(size):
+        for axis in range(dim):
+            x = positions[particle, axis]
+            own = c1 * draws[0, particle, axis] * (bests[particle, axis] - x)
+            social = c2 * draws[1, particle, axis] * (bests[leader, axis] - x)
+            speed = inertia * velocities[particle, axis] + own + social
+            speed = min(max(speed, -max_speed), max_speed)
+            inside = reflect(x + speed)
+            moved[particle, axis] = inside
+            velocities[particle, axis] = speed if inside == x + speed else -speed
+
+
+@kernel
+def _remember(
+    bests: Floats,
+    costs: Floats,
+    violations: Floats,
+    points: Floats,
+    new_costs: Floats,
+    new_violations: Floats,
+) -> int:
+    """Keep each particle's best point, and return the leading particle.
+
+    Ties go to the new point, so that particles travel on across plateaus and failures.
+    """
+    for row in range(len(points)):
+        if not better(costs[row], violations[row], new_costs[row], new_violations[row]):
+            costs[row], violations[row] = new_costs[row], new_violations[row]
+            for axis in range(points.shape[1]):
+                bests[row, axis] = points[row, axis]
+    return best_index(costs, violations)

@@ -1,0 +1,41 @@
+"""Random search, the baseline that every algorithm should beat."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from pydantic import Field
+
+from swarmkit.arrays import Floats
+from swarmkit.optimizers.base import Optimizer, Problem
+from swarmkit.optimizers.rng import Rng, fill_uniform, new_rng
+
+
+@dataclass(slots=True)
+class Sampler:
+    """The state of a random search."""
+
+    rng: Rng
+    shape: tuple[int, int]
+
+
+class RandomSearch(Optimizer[Sampler]):
+    """Independent uniform points.
+
+    Attributes:
+        population: The points in each batch.
+    """
+
+    population: int = Field(default=20, ge=1)
+
+    def start(self, problem: Problem, seed: int) -> Sampler:
+        """Seed the sampler."""
+        return Sampler(new_rng(seed), (max(self.population, problem.batch), problem.dim))
+
+    def ask(self, state: Sampler) -> Floats:
+        """Draw a batch."""
+        points = np.empty(state.shape)
+        fill_uniform(state.rng, points)
+        return points
+
+    def tell(self, state: Sampler, points: Floats, costs: Floats, violations: Floats) -> None:
+        """Learn nothing."""
