@@ -1,0 +1,166 @@
+"""A digest of what a function computes, to tell whether stored results still belong to it."""
+
+import dis
+import hashlib
+import os
+import site
+import sys
+import sysconfig
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from functools import cache
+from itertools import pairwise
+from types import CodeType, FunctionType, MethodType, ModuleType
+from typing import Any
+
+import numpy as np
+from pydantic import BaseModel
+
+_PLAIN = type(None), bool, int, float, complex, str, bytes
+_LOADS = "LOAD_GLOBAL", "LOAD_NAME", "LOAD_DEREF"
+
+
+def fingerprint(thing: Any) -> str:
+    """A digest that is the same in every process, until the code or the data of `thing` changes.
+
+    It follows functions into their defaults, closures, globals and helpers, and objects into the
+    state that they would pickle. Installed libraries count by name alone. Comments, docstrings,
+    line numbers, open files, locks and the contents of files do not count.
+    """
+    return _Walk().digest(thing)
+
+
+class _Walk:
+    def __init__(self) -> None:
+        # Holding each object keeps its id from being reused by a later temporary.
+        self._seen: dict[int, tuple[Any, str]] = {}
+
+    def digest(self, thing: Any) -> str:
+        if type(thing) in _PLAIN:
+            return _hash(repr(thing).encode())
+        if id(thing) not in self._seen:
+            self._seen[id(thing)] = thing, "cycle"
+            parts = (
+                repr(part) if type(part) in _PLAIN else self.digest(part)
+                for part in self._parts(thing)
+            )
+            self._seen[id(thing)] = thing, _hash(",".join(parts).encode())
+        return self._seen[id(thing)][1]
+
+    def _parts(self, thing: Any) -> Any:
+        """The things that make up this one."""
+        kind = type(thing)
+        if kind in (list, tuple):
+            return kind.__name__, *thing
+        if kind is dict:
+            return "dict", *thing.keys(), *thing.values()
+        if isinstance(thing, set | frozenset):
+            return "set", *sorted(map(self.digest, thing))
+        if kind in (np.ndarray, np.memmap):
+            content = thing.tolist() if thing.dtype.hasobject else _hash(_buffer(thing))
+            return str(thing.dtype), thing.shape, content
+        if isinstance(thing, CodeType):
+            return [part for step in dis.get_instructions(thing) for part in _instruction(step)]
+        if isinstance(thing, FunctionType):
+            return _function_parts(thing)
+        if isinstance(thing, MethodType):
+            return thing.__func__, thing.__self__
+        if isinstance(thing, ModuleType):
+            return "module", thing.__name__
+        if isinstance(thing, type):
+            return _class_parts(thing)
+        return _object_parts(thing)
+
+
+def _hash(data: Any) -> str:
+    return hashlib.sha256(data).hexdigest()[:32]
+
+
+def _buffer(array: Any) -> Any:
+    return np.ascontiguousarray(array).reshape(-1).view(np.uint8)
+
+
+def _instruction(step: dis.Instruction) -> tuple[Any, ...]:
+    return step.opname, step.arg if step.opname == "KW_NAMES" else step.argval
+
+
+def _function_parts(function: FunctionType) -> list[Any]:
+    code, used = function.__code__, {}
+    for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
+        with suppress(ValueError):  # the cell is still empty
+            used[name] = cell.cell_contents
+    if _is_installed(function.__globals__.get("__file__")):
+        return [function.__module__, function.__qualname__, used]
+    codes = [*_nested(code)]
+    steps = [step for each in codes for step in dis.get_instructions(each)]
+    # A list that is only ever appended to is a log: it cannot change what the function returns.
+    read = {a.argval for a, b in pairwise(steps) if a.opname in _LOADS and b.argval != "append"}
+    names = sorted({name for each in codes for name in each.co_names})
+    used = {
+        name: function.__globals__[name] for name in names if name in function.__globals__
+    } | used
+    used = {name: _attributes(value, names) for name, value in used.items() if name in read}
+    constants = [each.co_consts[1:] for each in codes]  # holds the keyword names of calls
+    return [code, constants, function.__defaults__, function.__kwdefaults__, used]
+
+
+def _nested(code: CodeType) -> Iterator[CodeType]:
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _nested(constant)
+
+
+def _attributes(value: Any, names: list[str], within: tuple[Any, ...] = ()) -> Any:
+    """For a module of the user's, those of its attributes that are named; else the value."""
+    if not isinstance(value, ModuleType) or value in within or _is_library(value.__name__):
+        return value
+    found = vars(value)
+    return {
+        name: _attributes(found[name], names, (*within, value)) for name in names if name in found
+    }
+
+
+def _class_parts(kind: type) -> list[Any]:
+    if _is_library(kind.__module__):
+        return [kind.__module__, kind.__qualname__]
+    members = {
+        name: member
+        for name, member in vars(kind).items()
+        if not name.startswith(("__", "_abc_")) or isinstance(member, FunctionType)
+    }
+    return [kind.__name__, kind.__bases__, members]
+
+
+def _object_parts(thing: Any) -> list[Any]:
+    if isinstance(thing, BaseModel):
+        return [type(thing), dict(thing), thing.__pydantic_private__]
+    if thing is os.environ:  # much of it differs from one shell to the next
+        return ["environ"]
+    # Compiled and cached functions, static methods and properties stand for the function inside.
+    for attribute in "py_func", "__wrapped__", "fget", "func" if hasattr(thing, "attrname") else "":
+        with suppress(Exception):
+            if isinstance(inner := getattr(thing, attribute), FunctionType):
+                return [inner]
+    try:
+        reduced = thing.__reduce_ex__(4)
+    except Exception:
+        state = dict(thing) if isinstance(thing, Mapping) else getattr(thing, "__dict__", None)
+        return [type(thing), state]
+    if isinstance(reduced, str):
+        return [reduced]
+    return [[*part] if isinstance(part, Iterator) else part for part in reduced]
+
+
+def _is_library(module: str) -> bool:
+    if module.partition(".")[0] in sys.stdlib_module_names:
+        return True
+    return _is_installed(getattr(sys.modules.get(module), "__file__", None))
+
+
+@cache
+def _is_installed(file: str | None) -> bool:
+    """Whether a file belongs to Python, to an installed library or to swarmkit."""
+    folders = [sysconfig.get_path("stdlib"), site.getusersitepackages(), *site.getsitepackages()]
+    folders.append(os.path.dirname(__file__))  # noqa: PTH120
+    return file is not None and file.startswith(tuple(folder + os.sep for folder in folders))
