@@ -1,0 +1,33 @@
+"""The points of one generation on their way through evaluation."""
+
+import math
+
+import numpy as np
+
+from swarmkit.arrays import Floats, Ints
+
+PENDING = -1.0
+
+
+class Batch:
+    """Rows of values, and their scores, which are filled in as evaluations finish.
+
+    A row's violation is `PENDING` until then, and is written after its cost. So whatever breaks
+    off the work, the batch tells which rows are finished. A failed row's cost is NaN.
+    """
+
+    __slots__ = ("costs", "values", "violations")
+
+    def __init__(self, values: Floats) -> None:
+        self.values = values
+        self.costs = np.empty(len(values))
+        self.violations = np.empty(len(values))
+        self.violations.fill(PENDING)
+
+    def pending(self) -> Ints:
+        """The rows that have no score yet."""
+        return (self.violations == PENDING).nonzero()[0]
+
+    def fail(self, row: int) -> None:
+        """Mark a row as evaluated without a result."""
+        self.costs[row], self.violations[row] = math.nan, math.inf

@@ -1,0 +1,142 @@
+"""Getting a batch scored: in this process or on workers, through errors and up to a deadline."""
+
+import math
+from collections.abc import Callable, Iterator
+from time import perf_counter
+from typing import Any, Protocol
+
+import numpy as np
+from numba.extending import is_jitted
+
+from swarmkit.arrays import Floats, Ints
+from swarmkit.search.batch import Batch
+from swarmkit.search.search import Search
+from swarmkit.search.task import Task
+
+
+class Lost(Exception):
+    """An evaluation timed out or lost its worker. That never ends the run, whatever `on_error`."""
+
+
+Piece = tuple[Ints, Any]  # rows of a batch, and their arguments
+Answer = tuple[Floats, Floats] | BaseException
+Listener = Callable[[Batch, int, str], None]  # gets each finished row, with its error if any
+
+
+class Engine(Protocol):
+    """Somewhere to run a task."""
+
+    def run(self, pieces: list[Piece], deadline: float) -> Iterator[tuple[Ints, Answer]]:
+        """Yield each piece's rows and answer as it finishes, until the deadline."""
+
+    def abandon(self) -> None:
+        """Make the current `run` start no more pieces."""
+
+
+class Direct:
+    """The quickest way, for a run that needs nothing done between two evaluations."""
+
+    def __init__(self, task: Task, search: Search) -> None:
+        self._task, self._space, self._fill = task, search.space, task.fill
+        plain = not (task.vectorized or task.constraints or search.space.names)
+        if plain and is_jitted(task.function):
+            from swarmkit.search.jitted import JittedLoop
+
+            self._fill = JittedLoop(task).fill  # type: ignore[assignment]
+
+    def __call__(self, batch: Batch, deadline: float) -> None:
+        """Score the batch."""
+        try:
+            self._fill(self._space.arguments(batch.values), batch.costs, batch.violations, deadline)
+        except Exception as error:
+            rows = batch.pending()[: None if self._task.vectorized else 1]
+            _note_points(error, self._space.arguments(batch.values[rows]))
+            raise
+
+
+class Piecewise:
+    """Sends a batch to an engine in pieces, and deals with each as it comes back.
+
+    Attributes:
+        streak: How many evaluations in a row have raised or were lost.
+        last_error: What the last such evaluation gave.
+    """
+
+    def __init__(
+        self, engine: Engine, search: Search, shares: int, skip: bool, listener: Listener | None
+    ) -> None:
+        """`shares` is the number of pieces for a vectorized task, or 0 for a piece a row."""
+        self._engine, self._space = engine, search.space
+        self._shares, self._skip, self._listener = shares, skip, listener
+        self.streak, self.last_error = 0, ""
+
+    def __call__(self, batch: Batch, deadline: float) -> None:
+        """Score the batch's pending rows."""
+        rows = batch.pending()
+        errors: dict[int, str] = {}
+        if self._shares and len(rows):
+            self._run(batch, np.array_split(rows, min(self._shares, len(rows))), deadline, errors)
+        self._run(batch, [*batch.pending()[:, None]], deadline, errors)
+        # In the order of the rows, so that the number of workers cannot change the run.
+        for row in np.setdiff1d(rows, batch.pending(), assume_unique=True).tolist():
+            self.streak = self.streak + 1 if row in errors else 0
+            self.last_error = errors.get(row, self.last_error)
+
+    def _run(
+        self, batch: Batch, parts: list[Ints], deadline: float, errors: dict[int, str]
+    ) -> None:
+        arguments = self._space.arguments
+        fatal = None
+        pieces = [(rows, arguments(batch.values[rows])) for rows in parts]
+        for rows, answer in self._engine.run(pieces, deadline):
+            if not isinstance(answer, BaseException):
+                batch.costs[rows], batch.violations[rows] = answer
+                self._announce(batch, rows, "")
+            elif not isinstance(answer, (Lost, Exception) if self._skip else Lost):
+                _note_points(answer, arguments(batch.values[rows]))
+                fatal = fatal or answer
+                self._engine.abandon()
+            elif len(rows) == 1:  # a larger piece stays pending, to be tried row by row
+                error = str(answer) if isinstance(answer, Lost) else repr(answer)
+                batch.fail(rows[0])
+                errors[rows[0]] = error
+                self._announce(batch, rows, error)
+        if fatal is not None:
+            raise fatal
+
+    def _announce(self, batch: Batch, rows: Ints, error: str) -> None:
+        if self._listener:
+            for row in rows.tolist():
+                self._listener(batch, row, error)
+
+
+class Inline:
+    """The engine that runs a task in this process."""
+
+    def __init__(self, task: Task) -> None:
+        self._task = task
+        self._deadline = math.inf
+
+    def run(self, pieces: list[Piece], deadline: float) -> Iterator[tuple[Ints, Answer]]:
+        """Run the pieces in turn."""
+        self._deadline = deadline
+        for rows, arguments in pieces:
+            try:
+                answer: Answer = self._task(arguments)
+            except Exception as error:
+                answer = error
+            yield rows, answer
+            if perf_counter() > self._deadline:
+                return
+
+    def abandon(self) -> None:
+        """Start no more pieces."""
+        self._deadline = -math.inf
+
+
+def _note_points(error: BaseException, arguments: Any) -> None:
+    if len(arguments) == 1:
+        x = arguments[0]
+        error.add_note(f"While evaluating x = {x if isinstance(x, dict) else x.tolist()}")
+    else:
+        error.add_note(f"While evaluating these {len(arguments)} points at once:\n{arguments}")

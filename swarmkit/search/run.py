@@ -1,0 +1,94 @@
+"""The loop behind `minimize`: it sets up what the options ask for, runs, and cleans up."""
+
+from collections.abc import Callable
+from contextlib import ExitStack
+from typing import TYPE_CHECKING, Any
+
+from swarmkit.search.evaluation import Direct, Engine, Inline, Piecewise
+from swarmkit.search.options import Options
+from swarmkit.search.result import Result
+from swarmkit.search.search import Search
+from swarmkit.search.task import Task
+
+if TYPE_CHECKING:
+    from swarmkit.search.resume import Journalled
+
+_GRACE = 5.0  # seconds that a journal waits for running evaluations after one has raised
+
+
+def run(search: Search, task: Task, options: Options, seeded: bool) -> Result:
+    """Run a search to its end. The heavier parts are imported only by the runs that use them."""
+    try:
+        with ExitStack() as stack:
+            journal = None
+            if options.journal is not None:
+                from swarmkit.search.resume import Journalled
+
+                journal = Journalled(options.journal, search, task, options.trust_journal, seeded)
+                stack.enter_context(journal)
+            evaluate = _evaluator(search, task, options, journal, stack)
+            if journal:
+                journal.resume(evaluate if options.retry_failed else None)
+            if options.progress:
+                from swarmkit.search.progress import progress_bar
+
+                stack.enter_context(progress_bar(search))
+            _loop(search, evaluate, options)
+    except KeyboardInterrupt as interrupt:
+        search.stop("interrupted")
+        search.accept()
+        interrupt.result = result = search.result  # type: ignore[attr-defined]
+        interrupt.add_note(
+            f"The best of {result.nfev} evaluations is {result.fun} at x = {result.x}. "
+            "This exception's `result` holds it."
+        )
+        raise
+    return search.result
+
+
+def _loop(search: Search, evaluate: Direct | Piecewise, options: Options) -> None:
+    callback, deadline = options.callback, search.deadline
+    guarded = evaluate if isinstance(evaluate, Piecewise) else None
+    while not search.reason:
+        evaluate(search.propose(), deadline)
+        search.accept()
+        if guarded:
+            search.last_error = guarded.last_error
+            if guarded.streak >= options.max_failures:
+                search.stop("failures")
+        if callback and _asks_to_stop(callback, search.result):
+            search.stop("callback")
+
+
+def _asks_to_stop(callback: Callable[[Result], Any], result: Result) -> bool:
+    try:
+        return bool(callback(result))
+    except StopIteration:  # SciPy's way to stop
+        return True
+
+
+def _evaluator(
+    search: Search, task: Task, options: Options, journal: "Journalled | None", stack: ExitStack
+) -> Direct | Piecewise:
+    skip = options.on_error == "skip"
+    if not (options.parallel or skip or journal):
+        return Direct(task, search)
+    engine, shares = _workers(task, options, stack) if options.parallel else (Inline(task), 1)
+    together = task.vectorized and options.timeout is None
+    return Piecewise(engine, search, shares if together else 0, skip, journal and journal.store)
+
+
+def _workers(task: Task, options: Options, stack: ExitStack) -> tuple[Engine, int]:
+    """The engine, and how many pieces keep it busy; 0 if that is unknown."""
+    from swarmkit.pool import Pool, cores
+    from swarmkit.search.workers import Workers, executor_submit
+    from swarmkit.shipping import Shipped
+
+    if options.executor is None:
+        count = cores() if options.workers == -1 else int(options.workers)
+        submit = stack.enter_context(Pool(Shipped(task), count, options.timeout)).submit
+    else:
+        count, submit = 0, executor_submit(options.executor, task)  # type: ignore[assignment]
+    workers = Workers(submit, _GRACE if options.journal else 0.0)
+    stack.callback(workers.abandon)
+    return workers, count

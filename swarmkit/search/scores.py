@@ -1,0 +1,84 @@
+"""Reading what an objective returns as costs and violations."""
+
+import math
+from numbers import Number
+from typing import Any
+
+import numpy as np
+
+from swarmkit.arrays import Floats
+from swarmkit.objective import Outcome
+
+
+def read_one(result: Any) -> tuple[float, float]:
+    """The cost and the violation in a number or an `Outcome`."""
+    if isinstance(result, Outcome):
+        return _cost(result.cost), violation(result.constraints)
+    return _cost(result), 0.0
+
+
+def read_many(results: Any, costs: Floats, violations: Floats) -> None:
+    """Fill in scores from a result for each point, or from one `Outcome` of arrays."""
+    size, missed = len(costs), 0.0
+    if isinstance(results, Outcome):
+        results, missed = results.cost, _violations(results.constraints, size)
+    array = np.asarray(results)
+    if array.shape != costs.shape or array.dtype.kind not in "fiub":
+        rows = [*results] if np.iterable(results) else [results]
+        if len(rows) != size:
+            raise ValueError(f"expected a value for each of {size} points, but got {len(rows)}")
+        array, each = np.array([*map(read_one, rows)]).T
+        missed = missed + each
+    costs[...] = array
+    violations[...] = missed
+
+
+def violation(constraints: Any) -> float:
+    """The sum of the constraint values above 0; infinite if one is NaN."""
+    if not isinstance(constraints, list | tuple):
+        constraints = [constraints]
+    total = 0.0
+    for value in constraints:
+        if not isinstance(value, float):
+            total += sum(np.maximum(constraint_values(value), 0.0).ravel().tolist())
+        elif not value <= 0:
+            total += value
+    return math.inf if math.isnan(total) else total
+
+
+def constraint_values(given: Any) -> Floats:
+    """One or several constraint values as an array."""
+    array = np.asarray(given)
+    if array.dtype.kind not in "fiu":  # True would read as a violation, the opposite of its meaning
+        raise TypeError(f"a constraint gives numbers that are met at or below 0, not {given!r}")
+    return array.astype(float, copy=False)
+
+
+def _violations(constraints: Any, size: int) -> Any:
+    """A batch's violations, from an (n, m) array or a list of m arrays of n."""
+    listed = isinstance(constraints, list | tuple)
+    total = np.zeros(size)
+    for block in map(constraint_values, constraints if listed else [constraints]):
+        if block.shape[:1] != (size,):
+            raise ValueError(
+                f"the constraints of {size} points are an array with {size} rows, or a list of "
+                f"such arrays; found the shape {block.shape}"
+            )
+        for column in block.reshape(size, -1).T:
+            total += np.maximum(column, 0.0)
+    return np.where(np.isnan(total), math.inf, total)
+
+
+def _cost(result: Any) -> float:
+    if isinstance(result, float | int):
+        return float(result)
+    if hasattr(result, "item") or isinstance(result, list | Number):
+        array = np.asarray(result)
+        if array.size == 1 and (array.dtype.kind in "fiub" or _is_real_object(array.item())):
+            return float(array.item())
+    raise TypeError(f"an objective must return one real number or an Outcome, not {result!r}")
+
+
+def _is_real_object(value: Any) -> bool:
+    """Such as a Decimal or a Fraction."""
+    return isinstance(value, Number) and not isinstance(value, complex)
