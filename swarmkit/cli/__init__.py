@@ -1,11 +1,12 @@
 """The `swarmkit` command. Each command imports its heavy libraries only when it runs."""
 
 import sys
+import warnings
 from collections.abc import Sequence
 
 import typer
 
-from swarmkit.cli import catalogue
+from swarmkit.cli import catalogue, compare, paper, report
 
 app = typer.Typer(
     help="Compare optimizers, and tune Relevance Vector Machines on your tables.",
@@ -13,13 +14,18 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.command()(compare.compare)
+app.command()(paper.paper)
+app.command()(report.report)
 app.command("list")(catalogue.show)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command and exit. A fault in the user's input is one message, with status 1."""
     try:
-        app(arguments, prog_name="swarmkit")
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda text, *_, **__: typer.echo(f"Warning: {text}", err=True)
+            app(arguments, prog_name="swarmkit")
     except (ValueError, TypeError, OSError, ImportError) as error:
         typer.echo("\n".join([f"Error: {error}", *getattr(error, "__notes__", [])]), err=True)
         sys.exit(1)

@@ -1,0 +1,27 @@
+"""`swarmkit paper`."""
+
+from pathlib import Path
+
+from swarmkit.cli import study_options as options
+
+
+def paper(
+    out: options.Out = Path("paper"),
+    repeats: options.Repeats = None,
+    budget: options.Budget = None,
+    seed: options.Seed = None,
+    workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
+) -> None:
+    """Run the LFOA-RVM paper's whole experiment, and test its claims. The same command resumes."""
+    from swarmkit.cli.study_output import conclude, console, print_table
+    from swarmkit.study.paper import run_paper
+
+    sizes = options.given(repeats=repeats, budget=budget, seed=seed)
+    result = run_paper(out, workers=workers, scheduler=scheduler, progress=True, **sizes)
+    print_table(result.accuracy.filter(regex="^(?!median)"), "Fitness and test accuracy")
+    print_table(result.sonar, "The width on Sonar")
+    for claim, finding in result.claims.itertuples(index=False):
+        console().print(f"\n{claim}", style="bold")
+        console().print(finding)
+    conclude(result.study, out)

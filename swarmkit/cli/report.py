@@ -1,0 +1,56 @@
+"""`swarmkit report`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from swarmkit.cli import study_options as options
+from swarmkit.cli import table_options
+from swarmkit.cli.study_options import option
+
+_RUNS = "A table with a row for each run: objective, optimizer, repeat and best."
+_HISTORY = "A table that also has an evaluation column, for the curves."
+_COLUMN = "Say which column is which, as in best=Accuracy or optimizer=Method."
+
+
+def report(
+    runs: Annotated[Path, typer.Argument(help=_RUNS, show_default=False)],
+    minimize: Annotated[bool, typer.Option("--minimize", help="Lower values are better.")] = False,
+    maximize: Annotated[bool, typer.Option("--maximize", help="Higher values are better.")] = False,
+    history: Annotated[Path | None, option("TABLE", _HISTORY, "history.csv by runs.csv")] = None,
+    column: Annotated[list[str] | None, option("ROLE=NAME", _COLUMN)] = None,
+    reference: options.Reference = None,
+    out: options.Out = Path("report"),
+    encoding: table_options.Encoding = None,
+    separator: table_options.Separator = None,
+    decimal: table_options.Decimal = None,
+    header_row: table_options.HeaderRow = None,
+    sheet: table_options.Sheet = None,
+) -> None:
+    """Write the statistics and the report for results from any other tool."""
+    if minimize == maximize:
+        raise ValueError("say which values are better: give either --minimize or --maximize")
+
+    from swarmkit.cli.study_output import show
+    from swarmkit.data.layout import Layout
+    from swarmkit.report.files import writable_folder
+    from swarmkit.study.external import read_study
+    from swarmkit.study.publish import write_report
+
+    if history is None and runs.name == "runs.csv" and runs.with_name("history.csv").exists():
+        history = runs.with_name("history.csv")
+    if runs.resolve() == (out / "summary.csv").resolve():
+        raise ValueError(f"the report would overwrite {runs}; choose another folder with --out")
+    study = read_study(
+        runs,
+        maximize=maximize,
+        history=history,
+        reference=reference,
+        columns={role: name for role, _, name in (text.partition("=") for text in column or [])},
+        layout=Layout(encoding, separator, decimal, header_row, sheet),
+    )
+    write_report(study, writable_folder(out))
+    for note in study.warnings():
+        typer.echo(f"Warning: {note}", err=True)
+    show(study, out)

@@ -1,0 +1,25 @@
+"""The options that the study commands share."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+
+def option(metavar: str, text: str, default: str | bool = False) -> Any:
+    """An option whose default is stated in words, since a `study.toml` may give the value."""
+    return typer.Option(metavar=metavar, help=text, show_default=default)
+
+
+Repeats = Annotated[int | None, option("N", "Runs of each optimizer on each objective.", "5")]
+Budget = Annotated[int | None, option("N", "Evaluations in each run.", "2000")]
+Seed = Annotated[int | None, option("N", "Fixes every run, instance and split.", "0")]
+Workers = Annotated[int | None, option("N", "Processes to run on.", "every core")]
+Scheduler = Annotated[str | None, option("ADDRESS", "Run on this Dask scheduler instead.")]
+Reference = Annotated[str | None, option("NAME", "Set this optimizer against the others.")]
+Out = Annotated[Path, option("DIR", "Folder for the results.", True)]
+
+
+def given(**options: Any) -> dict[str, Any]:
+    """The options that the user stated."""
+    return {name: value for name, value in options.items() if value is not None}

@@ -1,0 +1,85 @@
+"""A study's results in the terminal."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from rich import box
+from rich.console import Console
+from rich.table import Column, Table
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from swarmkit.study.results import Study
+
+_MOST_TABLES = 6
+_COLUMNS = {"mean": "mean", "std": "std", "best": "best", "worst": "worst", "rank": "mean rank"}
+_RVM_COLUMNS = {
+    "fitness": "mean fitness",
+    "holdout_mean": "mean test accuracy",
+    "holdout_std": "std",
+    "holdout_max": "highest",
+    "width": "median width",
+}
+
+
+def console() -> Console:
+    """A console that prints users' names as they are."""
+    return Console(markup=False, emoji=False, highlight=False)
+
+
+def print_table(frame: "pd.DataFrame", title: str = "", digits: str = ".4g") -> None:
+    """Print a frame without its index. A narrow terminal folds cells, and never cuts them."""
+    columns = [
+        Column(str(name), justify="right" if kind.kind in "if" else "left", overflow="fold")
+        for name, kind in frame.dtypes.items()
+    ]
+    table = Table(
+        *columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0)
+    )
+    for row in frame.astype(object).where(frame.notna(), "").itertuples(index=False):
+        table.add_row(
+            *(f"{cell:{digits}}" if isinstance(cell, float) else str(cell) for cell in row)
+        )
+    console().print(f"\n{title}", style="bold")
+    console().print(table)
+
+
+def show(study: "Study", folder: Path) -> None:
+    """Print a table for each of a few objectives, the ranks across them, and the verdict."""
+    import pandas as pd
+
+    if not study.within:
+        raise ValueError("every run failed")
+    summary = study.summary()
+    for name in study.within if len(study.within) <= _MOST_TABLES else ():
+        rows = summary[summary["objective"] == name].dropna(axis=1, how="all")
+        if name in study.widths:
+            _show_rvm(study, name, rows)
+        else:
+            print_table(_pick(rows, _COLUMNS | {"holdout_mean": "mean holdout"}), name)
+    if study.across:
+        ranks = pd.DataFrame(study.across.ranks.items(), columns=["optimizer", "mean rank"])
+        print_table(ranks, f"Across {len(study.within)} objectives", ".2f")
+    if study.reference:
+        totals = study.reference_table().iloc[-3:, 1:].set_axis([0, 1, 2])
+        print_table(totals.drop(totals.columns[1], axis=1), f"{study.reference} against the others")
+    conclude(study, folder)
+
+
+def conclude(study: "Study", folder: Path) -> None:
+    """Print the verdict, and where the report is."""
+    console().print(f"\n{study.verdict}\n")
+    console().print(f"The report is {folder / 'report.html'}", soft_wrap=True)
+
+
+def _show_rvm(study: "Study", name: str, rows: "pd.DataFrame") -> None:
+    widths = study.chosen_widths(name).groupby("optimizer")["width"].median()
+    rows = rows.assign(fitness=1 - rows["mean"], width=rows["optimizer"].map(widths))
+    rows["width"] = rows["width"].map("{:.3g}".format)
+    title = f"{name}: fitness is cross-validated accuracy on the training rows"
+    print_table(_pick(rows, _RVM_COLUMNS), title, ".4f")
+
+
+def _pick(rows: "pd.DataFrame", headings: dict[str, str]) -> "pd.DataFrame":
+    return rows.filter(["optimizer", *headings]).rename(columns=headings)

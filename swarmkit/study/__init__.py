@@ -1,0 +1,1 @@
+"""Repeated runs of optimizers on objectives, and their statistics."""

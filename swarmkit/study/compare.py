@@ -1,0 +1,147 @@
+"""`compare`: repeated runs of optimizers on objectives."""
+
+import platform
+import sys
+import warnings
+from contextlib import ExitStack, closing
+from os import PathLike
+from pathlib import Path
+from statistics import fmean
+from typing import TYPE_CHECKING, Any
+
+from swarmkit import checks
+from swarmkit.objective import Objective
+from swarmkit.pool import cores
+from swarmkit.report.files import writable_folder
+from swarmkit.study.entries import check_reference
+from swarmkit.study.plan import Plan, versions
+from swarmkit.study.progress import progress_bar
+from swarmkit.study.schedule import Schedule
+from swarmkit.study.sources import objective_sources, optimizers_of
+from swarmkit.study.store import Record, Store, open_store
+from swarmkit.study.user_file import UserFiles
+
+if TYPE_CHECKING:
+    from swarmkit.study.results import Study
+
+OPTIMIZERS = ("lfoa", "foa", "ga", "pso", "random")
+
+
+def compare(
+    objectives: Any,
+    optimizers: Any = OPTIMIZERS,
+    *,
+    repeats: int = 5,
+    budget: int = 2000,
+    seed: int = 0,
+    reference: str | None = None,
+    out: str | PathLike[str] | None = None,
+    report: bool = True,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    progress: bool | None = None,
+) -> "Study":
+    """Run every optimizer on every objective, and test whether they differ.
+
+    A run that fails is reported in a warning and in the `error` column, and the others go on.
+
+    Args:
+        objectives: One, a list, or a dict by label. Each is text as on the command line, an
+            `Objective`, a function with a `bounds` attribute, or a function that takes `seed` and
+            returns the `Objective` of one repeat.
+        optimizers: One, a list, or a dict by label. Each is text, or an `Optimizer` or its class.
+        repeats: The runs of each pair. In a repeat, all optimizers get the same instance or split.
+        budget: The evaluations of each run.
+        seed: With the labels and the repeat, fixes every run.
+        reference: The label of the optimizer that the journal's table sets against the others.
+        out: A folder for the results. Each run is stored there at once, so the same call resumes.
+        report: Whether `out` also gets `report.html`, with the statistics, figures and tables.
+        workers: The number of processes; by default one for each core. 1 is this process.
+        scheduler: The address of a Dask scheduler, to run there instead.
+        progress: Whether to show a progress bar; by default, in a terminal.
+    """
+    if scheduler and workers is not None:
+        raise ValueError("give workers or a scheduler, not both: a cluster has its own workers")
+    workers = cores() if workers in (None, -1) else checks.whole("workers", workers, 1)
+    files = UserFiles()
+    plan = Plan(
+        objective_sources(objectives, files),
+        optimizers_of(optimizers, files),
+        checks.whole("repeats", repeats, 1),
+        checks.whole("budget", budget, 1),
+        checks.whole("seed", seed, 0),
+    )
+    check_reference(reference, plan.optimizers)
+    folder = None if out is None else writable_folder(Path(out))
+    with open_store(folder) as store:
+        shown = sys.stderr.isatty() if progress is None else progress
+        records = _complete(plan, store, workers, scheduler, shown)
+        study = _conclude(plan, records, reference, folder, report)
+    for note in study.warnings():
+        warnings.warn(note, stacklevel=2)
+    return study
+
+
+def _complete(
+    plan: Plan, store: Store, workers: int, scheduler: str | None, progress: bool
+) -> list[Record]:
+    """Perform the runs that the store lacks, and return the records of all."""
+    runs = plan.runs()
+    stored = [store.records[run.key] for run in runs if run.key in store.records]
+    schedule = Schedule(plan, (run for run in runs if run.key not in store.records), stored)
+    with ExitStack() as stack:
+        advance = stack.enter_context(progress_bar(len(stored), len(runs))) if progress else None
+        for records in stack.enter_context(closing(schedule.finished(workers, scheduler))):
+            store.add(records)
+            if advance:
+                advance(len(records))
+    return [store.records[run.key] for run in runs]
+
+
+def _conclude(
+    plan: Plan, records: list[Record], reference: str | None, folder: Path | None, report: bool
+) -> "Study":
+    # pandas, SciPy and matplotlib load only now, so that the first run does not wait for them.
+    from swarmkit.study import folder as tables
+    from swarmkit.study.results import Study
+
+    study = Study(
+        tables.runs_frame(records),
+        tables.history_frame(records),
+        reference=reference,
+        facts={name: _facts(instances) for name, instances in plan.instances.items()},
+        widths=tables.widths_frames(records),
+        settings=_settings(plan),
+    )
+    if folder:
+        tables.write_runs(study, folder)
+    if folder and report:
+        from swarmkit.study.publish import write_report
+
+        write_report(study, folder)
+    return study
+
+
+def _facts(instances: list[Objective]) -> dict[str, Any]:
+    """What the instances say about themselves: the mean of a float, else the first's value."""
+    facts = dict(instances[0].facts)
+    for name, value in facts.items():
+        if isinstance(value, float):
+            facts[name] = fmean(instance.facts.get(name, value) for instance in instances)
+    return facts
+
+
+def _settings(plan: Plan) -> dict[str, dict[str, Any]]:
+    return {
+        "Protocol": {
+            "repeats": plan.repeats,
+            "evaluations in each run": plan.budget,
+            "seed": f"{plan.seed}; runs.csv gives the seeds of each run and its instance",
+        },
+        "Optimizers": {label: repr(optimizer) for label, optimizer in plan.optimizers.items()},
+        "Versions": {
+            **versions(),
+            "Python": platform.python_version(),
+            "system": f"{platform.system()} {platform.machine()}",
+        },
+    }

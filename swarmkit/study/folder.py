@@ -1,0 +1,78 @@
+"""A study's tables of runs, as frames and as the files of its folder."""
+
+import json
+import warnings
+from collections.abc import Sequence
+from itertools import chain, count
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from swarmkit.report.tables import write_csv
+from swarmkit.study.results import RUN, Study
+from swarmkit.study.store import Record
+
+_COLUMNS = [*RUN, "best", "evaluations", "holdout", "optimum", "seconds"]
+_COLUMNS += ["seed", "instance_seed", "x", "error"]
+_OUTPUTS = ["runs.csv", "history.csv", "summary.csv", "report.html"]
+
+
+def runs_frame(records: Sequence[Record]) -> pd.DataFrame:
+    """A row for each run, without the columns that no run fills."""
+    columns = {name: [getattr(run, name) for run in records] for name in _COLUMNS}
+    return pd.DataFrame(
+        {name: cells for name, cells in columns.items() if cells.count(None) < len(cells)}
+    )
+
+
+def history_frame(records: Sequence[Record]) -> pd.DataFrame:
+    """A row for each improvement of each run, and for its last evaluation."""
+    names = pd.DataFrame({name: [getattr(run, name) for run in records] for name in RUN})
+    rows = names.take(np.repeat(names.index, [len(run.steps) for run in records]))
+    return rows.reset_index(drop=True).assign(
+        evaluation=np.fromiter(chain.from_iterable(run.steps for run in records), int),
+        best=np.fromiter(chain.from_iterable(run.costs for run in records), float),
+    )
+
+
+def widths_frames(records: Sequence[Record]) -> dict[str, pd.DataFrame]:
+    """For each RVM objective, every width that was scored on each split."""
+    scored: dict[str, set[tuple[int, float, float]]] = {}
+    for run in records:
+        if run.widths:
+            scored.setdefault(run.objective, set()).update((run.repeat, *w) for w in run.widths)
+    columns = ["repeat", "width", "error"]
+    return {name: pd.DataFrame(sorted(rows), columns=columns) for name, rows in scored.items()}
+
+
+def write_runs(study: Study, folder: Path) -> None:
+    """Write `runs.csv` and `history.csv`, after setting aside any results that they would lose."""
+    runs, fresh = study.runs, folder / "runs.new"
+    if "x" in runs:
+        runs = runs.assign(x=[json.dumps(x, ensure_ascii=False) if x else None for x in runs["x"]])
+    write_csv(runs, fresh)
+    if not _finished_rows(folder / "runs.csv") <= _finished_rows(fresh):
+        _set_aside(folder)
+    fresh.replace(folder / "runs.csv")
+    if study.history is not None:
+        write_csv(study.history, folder / "history.csv")
+
+
+def _finished_rows(path: Path) -> set[tuple[bytes, ...]]:
+    """The filled cells of each row but those of failed runs, in a file that may be anybody's."""
+    lines = path.read_bytes().splitlines()[1:] if path.exists() else []
+    return {tuple(filter(None, line.split(b","))) for line in lines if b",,0," not in line}
+
+
+def _set_aside(folder: Path) -> None:
+    earlier = next(path for n in count(1) if not (path := folder / f"earlier-{n}").exists())
+    earlier.mkdir()
+    for name in _OUTPUTS:
+        if (folder / name).exists():
+            (folder / name).rename(earlier / name)
+    warnings.warn(
+        f"{folder} held results of other objectives, optimizers, data, settings or code. "
+        f"They were not reused, and are now in {earlier}.",
+        stacklevel=2,
+    )

@@ -1,0 +1,101 @@
+"""One run, from start to record. This is all of a study that a worker process loads."""
+
+import json
+import traceback
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from time import perf_counter
+from typing import Any, NamedTuple
+
+import cloudpickle
+import numpy as np
+
+from swarmkit.objective import Objective
+from swarmkit.optimizers.base import Optimizer
+from swarmkit.search.minimize import minimize
+from swarmkit.study.store import Record, Run
+
+# Runs quicker than this travel to a worker several at a time, and are stored together.
+BATCH_SECONDS = 0.1
+
+Widths = Mapping[tuple[float, ...], float]
+
+
+class Job(NamedTuple):
+    """A run with all that it needs, so that a worker has to see no file."""
+
+    run: Run
+    objective: bytes
+    optimizer: bytes
+    budget: int
+    known: Widths
+
+
+def perform_some(jobs: Sequence[Job]) -> list[Record]:
+    """Perform the first job, and as many of the next as begin within `BATCH_SECONDS`."""
+    records, deadline = [], perf_counter() + BATCH_SECONDS
+    for run, objective, optimizer, budget, known in jobs:
+        # Each run unpickles an objective of its own, which no earlier run can have changed.
+        records.append(perform(run, cloudpickle.loads(objective), _load(optimizer), budget, known))
+        if perf_counter() > deadline:
+            break
+    return records
+
+
+_load = lru_cache(maxsize=64)(cloudpickle.loads)
+
+
+def perform(
+    run: Run, objective: Objective, optimizer: Optimizer[Any], budget: int, known: Widths
+) -> Record:
+    """The record of a run, or of its failure. `known` is what other runs on this split scored."""
+    try:
+        if not remembers_widths(objective):
+            return _search(run, objective, optimizer, budget)
+        function: Any = objective.function
+        function.remember(known)
+        record = _search(run, objective, optimizer, budget)
+        scored = function.known().items()
+        record.widths = [(width[0], error) for width, error in scored if width not in known]
+    except (Exception, SystemExit) as error:
+        return failure(run, error)
+    return record
+
+
+def failure(run: Run, error: BaseException) -> Record:
+    """The record of a run that raised `error`."""
+    lines = traceback.format_exception_only(error)
+    return Record(**run._asdict(), error=" ".join(" ".join(lines).split()))
+
+
+def remembers_widths(objective: Objective) -> bool:
+    """Whether this is an RVM objective with one width, whose scores its runs can share."""
+    return hasattr(objective.function, "remember") and len(objective.space) == 1
+
+
+def _search(run: Run, objective: Objective, optimizer: Optimizer[Any], budget: int) -> Record:
+    start = perf_counter()
+    result = minimize(objective, optimizer=optimizer, budget=budget, seed=run.seed)
+    seconds = perf_counter() - start
+    history = result.history
+    steps = np.flatnonzero(np.concatenate([[True], history[1:] != history[:-1]]))
+    steps = steps if steps[-1] == len(history) - 1 else np.append(steps, len(history) - 1)
+    x = objective.canonical(result.x) if objective.canonical else result.x
+    return Record(
+        **run._asdict(),
+        best=history[-1],
+        evaluations=result.nfev,
+        holdout=objective.holdout(x) if objective.holdout and result.success else None,
+        optimum=objective.optimum,
+        seconds=round(seconds, 6),
+        x=_plain(x),
+        steps=(steps + 1).tolist(),
+        costs=history[steps].tolist(),
+    )
+
+
+def _plain(x: Any) -> Any:
+    """A point as JSON can hold it; a choice may be any object."""
+    if isinstance(x, dict):
+        return json.loads(json.dumps(x, default=str, skipkeys=True))
+    return np.ravel(x).tolist()

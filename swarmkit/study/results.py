@@ -1,0 +1,168 @@
+"""A finished study: its runs, and the tables that follow from them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from swarmkit.study import statistics
+from swarmkit.study.entries import check_reference
+from swarmkit.study.statistics import Comparison
+from swarmkit.study.verdict import verdict
+
+RUN = ["objective", "optimizer", "repeat"]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Study:
+    """The results of `compare`.
+
+    Attributes:
+        runs: A row for each run. `best` is NaN if the run failed, and infinite if it found no
+            valid point.
+        history: The `best` so far at each `evaluation` of a run that improved it, and at the last.
+        maximize: Whether a higher `best` is the better one.
+        reference: The optimizer that `reference_table` sets against the others.
+        facts: What each objective says about itself.
+        widths: For each RVM objective, the `error` of each `width` scored in each `repeat`.
+        settings: Titled groups of settings and versions, for the report.
+    """
+
+    runs: pd.DataFrame
+    history: pd.DataFrame | None = None
+    maximize: bool = False
+    reference: str | None = None
+    facts: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    widths: Mapping[str, pd.DataFrame] = field(default_factory=dict)
+    settings: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        check_reference(self.reference, self.optimizers)
+
+    def __repr__(self) -> str:
+        return f"<Study of {len(self.runs)} runs. {self.verdict}>"
+
+    @cached_property
+    def optimizers(self) -> list[str]:
+        """The optimizers' labels, in the order given."""
+        return list(self.runs["optimizer"].unique())
+
+    @cached_property
+    def finished(self) -> pd.DataFrame:
+        """The runs that did not fail."""
+        return self.runs.dropna(subset="best")
+
+    @cached_property
+    def within(self) -> dict[str, Comparison]:
+        """For each objective, Wilcoxon-Holm over its repeats."""
+        return {name: statistics.within(costs) for name, costs in self._costs.items()}
+
+    @cached_property
+    def across(self) -> Comparison | None:
+        """Friedman and Wilcoxon-Holm over the objectives, if there are several."""
+        return statistics.across(self._costs) if len(self._costs) > 1 else None
+
+    @cached_property
+    def held_out(self) -> dict[str, Comparison]:
+        """Corrected t-tests of `holdout`, for each objective that gives the sizes of its split."""
+        tests = {}
+        for name, scores in self._by_repeat("holdout").items():
+            facts = self.facts.get(name, {})
+            if {"test rows", "training rows"} <= set(facts):
+                ratio = facts["test rows"] / facts["training rows"]
+                tests[name] = statistics.held_out(-scores, ratio)
+        return tests
+
+    @cached_property
+    def verdict(self) -> str:
+        """What the study shows, in plain words."""
+        if not self.within:
+            return "Every run failed."
+        if self.across is None:
+            return verdict(next(iter(self.within.values())), "repeats")
+        text = verdict(self.across, "objectives")
+        if decided := sum(bool(comparison.wins) for comparison in self.within.values()):
+            text += f" Taken singly, {decided} of the objectives tell some optimizers apart."
+        return text
+
+    def summary(self) -> pd.DataFrame:
+        """A row for each objective and optimizer, over the repeats that did not fail."""
+        best, worst = ("max", "min") if self.maximize else ("min", "max")
+        measures = {"runs": "count", "best": best, "mean": "mean", "median": "median"}
+        measures |= {"std": "std", "worst": worst}
+        columns = {name: ("best", measure) for name, measure in measures.items()}
+        if "holdout" in self.runs:
+            columns |= {f"holdout_{name}": ("holdout", name) for name in ("mean", "std", "max")}
+        table = self.runs.groupby(RUN[:2], sort=False).agg(**columns).reset_index()
+        ranks = {name: comparison.ranks for name, comparison in self.within.items()}
+        labels = table[RUN[:2]].itertuples(index=False)
+        return table.assign(rank=[ranks.get(name, {}).get(label) for name, label in labels])
+
+    def tests(self) -> pd.DataFrame:
+        """A row for each objective and pair of optimizers, with its effect size and p."""
+        return stacked(self.within)
+
+    def reference_table(self) -> pd.DataFrame:
+        """The table that journals expect. A win is the reference's, over that column."""
+        if self.reference is None:
+            raise ValueError("this study has no reference; name one of its optimizers as such")
+        summary = self.summary().set_index(RUN[:2]).to_dict()
+        rivals = [label for label in self.optimizers if label != self.reference]
+        words = {1: "win", 0: "tie", -1: "loss"}
+        signs = {
+            name: {rival: comparison.sign(self.reference, rival) for rival in rivals}
+            for name, comparison in self.within.items()
+        }
+        rows = []
+        for name in self.within:
+            for measure in ("best", "mean", "std", "worst"):
+                cells = [summary[measure].get((name, label)) for label in [self.reference, *rivals]]
+                rows.append([name, measure, *cells])
+            rows.append([name, "result", None, *(words[sign] for sign in signs[name].values())])
+        for sign, word in words.items():
+            counts = [sum(row[rival] == sign for row in signs.values()) for rival in rivals]
+            rows.append(["total", word, None, *counts])
+        return pd.DataFrame(rows, columns=["objective", "measure", self.reference, *rivals])
+
+    def chosen_widths(self, objective: str) -> pd.DataFrame:
+        """The finished runs on an RVM objective, with the `width` that each chose."""
+        runs = self.finished[self.finished["objective"] == objective]
+        return runs.assign(width=[x[0] for x in runs["x"]])
+
+    def warnings(self) -> list[str]:
+        """A sentence for each kind of run that gave no usable value."""
+        failed = self.runs[self.runs["best"].isna()]
+        failed = failed if "error" in failed else failed.assign(error="no value is given")
+        notes = [
+            f"{len(runs)} of the runs of {label} on {name} failed, and the statistics leave them "
+            f"out. Repeat {runs['repeat'].iloc[0]}: {runs['error'].iloc[0]}"
+            for (name, label), runs in failed.groupby(RUN[:2], sort=False)
+        ]
+        worst = float("-inf" if self.maximize else "inf")
+        if lost := (self.runs["best"] == worst).sum():
+            notes.append(f"{lost} of the runs found no feasible, finite point; they rank last.")
+        return notes
+
+    @cached_property
+    def _costs(self) -> dict[str, pd.DataFrame]:
+        values = self._by_repeat("best")
+        return {name: -table for name, table in values.items()} if self.maximize else values
+
+    def _by_repeat(self, column: str) -> dict[str, pd.DataFrame]:
+        """For each objective that has any such values, a table of repeats x optimizers."""
+        if column not in self.runs:
+            return {}
+        tables = {}
+        for name, runs in self.runs.dropna(subset=column).groupby("objective", sort=False):
+            table = runs.pivot(index="repeat", columns="optimizer", values=column)
+            tables[str(name)] = table[[label for label in self.optimizers if label in table]]
+        return tables
+
+
+def stacked(comparisons: Mapping[str, Comparison]) -> pd.DataFrame:
+    """The tables of several objectives' comparisons, as one."""
+    tables = {name: comparison.table() for name, comparison in comparisons.items()}
+    tables = tables or {"": Comparison({}, []).table()}
+    return pd.concat(tables, names=["objective"]).reset_index(level=0).reset_index(drop=True)
