@@ -1,0 +1,32 @@
+# The public names. Type checkers read this file, and `__init__.py` imports from it on demand.
+
+from .objective import Objective as Objective
+from .objective import Outcome as Outcome
+from .optimizers.auto import Auto as Auto
+from .optimizers.base import Optimizer as Optimizer
+from .optimizers.base import Problem as Problem
+from .optimizers.cmaes import CMAES as CMAES
+from .optimizers.de import DE as DE
+from .optimizers.foa import FOA as FOA
+from .optimizers.ga import GA as GA
+from .optimizers.lfoa import LFOA as LFOA
+from .optimizers.pso import PSO as PSO
+from .optimizers.random_search import RandomSearch as RandomSearch
+from .rvm.estimators import RVC as RVC
+from .rvm.estimators import RVR as RVR
+from .search.journal import read_journal as read_journal
+from .search.minimize import maximize as maximize
+from .search.minimize import minimize as minimize
+from .search.result import Result as Result
+from .search.scipy_method import scipy_method as scipy_method
+from .search.search import Search as Search
+from .study.compare import compare as compare
+from .study.results import Study as Study
+from .tuning.search_cv import SwarmSearchCV as SwarmSearchCV
+from .tuning.tuned import TunedRVC as TunedRVC
+from .tuning.tuned import TunedRVR as TunedRVR
+from .variables import Choice as Choice
+from .variables import Float as Float
+from .variables import Int as Int
+
+__version__: str
