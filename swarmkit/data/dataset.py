@@ -1,0 +1,169 @@
+"""A table as features and a target, without the columns that would give a false score."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from os import PathLike
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from swarmkit.data import cells, roles
+from swarmkit.data.layout import AUTOMATIC, Layout
+from swarmkit.data.table import Table, naming, open_table
+
+MAX_ROWS = 100_000
+TARGET_NAMES = ("class", "label", "target", "fault", "diagnosis", "类别", "标签")
+
+Column = str | int
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """What a model can learn from a table.
+
+    Attributes:
+        table: The file that it came from.
+        features: Columns of floats, with NaN where missing, and of text, indexed by row number.
+        target: The labels as they were typed, or numbers for a regression.
+        target_name: The target's column.
+        groups: The machine or patient of each row, if a column gives it.
+        notes: What was assumed or left out, as sentences for the user.
+    """
+
+    table: Table
+    features: pd.DataFrame
+    target: NDArray[Any]
+    target_name: str
+    groups: pd.Series | None
+    notes: tuple[str, ...]
+
+
+def load_dataset(
+    path: str | PathLike[str],
+    target: Column | None = None,
+    drop: Iterable[Column] = (),
+    layout: Layout = AUTOMATIC,
+    *,
+    group: Column | None = None,
+    use: Iterable[Column] = (),
+    text: Iterable[Column] = (),
+    regression: bool = False,
+) -> Dataset:
+    """Read a table to learn from. Columns are given by name, or by number counted from 1.
+
+    Args:
+        path: The file.
+        target: The column to predict; by default the last.
+        drop: Columns to leave out.
+        layout: What is known of the file's form.
+        group: The column that says which rows belong together. It is no feature.
+        use: Columns that are features even if they look like ids.
+        text: Columns that hold categories even if they look like numbers.
+        regression: Whether the target is a number, not a class.
+    """
+    table = open_table(path, layout)
+    drop, use, text = ({table.find(column) for column in given} for given in (drop, use, text))
+    groups = [] if group is None else [table.find(group)]
+    names = [name for name in table.columns if name not in drop and name not in groups]
+    target_name = table.find(target) if target is not None else (names or table.columns)[-1]
+    if target_name not in names:
+        raise ValueError(f"the target {target_name!r} cannot also be given to --drop or --group")
+    names.remove(target_name)
+    frame = table.read({target_name, *groups, *text}, limit=MAX_ROWS)
+    with naming(table.name):
+        if len(frame) == 1:
+            raise ValueError("there is only one row, and a model needs several to learn from")
+        if not regression:
+            _check_classes(frame, target_name, is_chosen=target is not None)
+        values = read_target(table, frame[target_name], regression=regression)
+        for name in groups:
+            _require_filled(frame[name].isin(["", "?"]), f"the group {name!r}")
+        features, notes = _choose_features(table, frame[names], use, text)
+    if target is None:
+        notes += [
+            f"The target is the last column; --target {name!r} would choose that one instead."
+            for name in names
+            if cells.plain(name) in TARGET_NAMES
+        ]
+    labels = frame[groups[0]] if groups else None
+    return Dataset(table, features, values, target_name, labels, (*table.notes, *notes))
+
+
+def read_target(table: Table, column: pd.Series, *, regression: bool) -> NDArray[Any]:
+    """The labels or numbers of a target that was read as text. A missing one is an error."""
+    what = f"the target {column.name!r}"
+    if not regression:
+        # NA and None are fair names for a class, but not among classes that are numbers.
+        is_blank = cells.map_cells(cells.vote, column) == 0
+        among_numbers = cells.map_cells(cells.is_number, column[~is_blank]).all()
+        _require_filled(column.isin(["", "?"]) | (is_blank & among_numbers), what)
+        return np.array(column.tolist(), dtype=str)
+    values = table.notation.finite_numbers(column)
+    _require_filled(pd.Series(np.isnan(values), column.index), what)
+    *others, last = values
+    if len(others) > 5 and last > max(others) and np.isclose(last, sum(others), rtol=1e-3, atol=0):
+        raise ValueError(f"row {column.index[-1]} is the total of the rows above it: delete it")
+    return values
+
+
+def _require_filled(is_missing: pd.Series, what: str) -> None:
+    if is_missing.any():
+        where = cells.rows(is_missing.index[is_missing])
+        raise ValueError(f"{what} is missing in {where}: fill it in, or delete those rows")
+
+
+def _check_classes(frame: pd.DataFrame, name: str, *, is_chosen: bool) -> None:
+    labels = frame[name][frame[name] != ""]
+    if roles.looks_like_classes(labels, is_chosen=is_chosen):
+        return
+    count = labels.nunique()
+    if count == 1:
+        problem = f"has only one class, {labels.iloc[0]!r}, and a classifier needs two"
+    else:
+        problem = f"does not look like classes: it has {count} values in {len(frame)} rows"
+    others = [
+        other if other != f"column {number}" else number
+        for number, other in enumerate(frame.columns, 1)
+        if other != name and roles.looks_like_classes(frame[other])
+    ]
+    raise ValueError(
+        f"the {'target' if is_chosen else 'last column'}, {name!r}, {problem}. "
+        + (f"Columns that look like classes: {cells.listed(others)}. " if others else "")
+        + "Choose a column with --target, or predict a number with --regression."
+    )
+
+
+def _choose_features(
+    table: Table, frame: pd.DataFrame, use: Collection[str], text: Collection[str]
+) -> tuple[pd.DataFrame, list[str]]:
+    features, doubtful, notes = {}, [], []
+    for name in frame.columns:
+        is_wanted = name in use or name in text
+        if not is_wanted and roles.is_named_as_id(frame[name]):
+            reason: str | None = "it is named as an id"
+        elif name not in text and cells.holds_numbers(frame[name]):
+            values = features[name] = _feature_numbers(table, frame[name])
+            reason = roles.why_not_numbers(name, values)
+            doubtful += [name] * (not reason and not is_wanted and roles.might_be_id(values))
+        else:
+            features[name] = cells.map_cells(cells.clean, frame[name])
+            reason = roles.why_not_text(pd.Series(features[name]))
+        if reason and not is_wanted:
+            features.pop(name, None)
+            notes.append(f"Left out {name!r}: {reason}.")
+    if notes:
+        notes[-1] += " --use COLUMN makes a feature of a column that was left out."
+    if not features:
+        raise ValueError(" ".join(["no column is left as a feature.", *notes]))
+    if doubtful:
+        notes.append(f"Kept, but might be ids: {cells.listed(doubtful)}. If so, --drop them.")
+    return pd.DataFrame(features, index=frame.index), notes
+
+
+def _feature_numbers(table: Table, column: pd.Series) -> NDArray[Any]:
+    try:
+        return table.notation.finite_numbers(column)
+    except ValueError as error:
+        raise ValueError(f"{error}. If the column holds codes, --text or --drop it.") from None

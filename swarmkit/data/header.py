@@ -1,0 +1,131 @@
+"""Which of a file's first rows holds the column names, and where the data start."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import cache
+from itertools import zip_longest
+from statistics import mode
+
+import numpy as np
+
+from swarmkit.data.cells import Notation, vote
+
+Row = list[str]
+
+
+@dataclass(frozen=True)
+class Header:
+    """The names of a table's columns, and the number of rows above its data."""
+
+    names: tuple[str, ...]
+    is_present: bool
+    skipped: int
+    notes: tuple[str, ...]
+
+
+class Head:
+    """The first rows of a file that are not empty, by their numbers."""
+
+    def __init__(self, rows: dict[int, Row]) -> None:
+        self.rows = rows
+        body = list(rows.values())[len(rows) // 2 :][-12:]  # well below any title
+        self.length = mode(map(len, reversed(body)))
+        self.width = max(_span(row) for row in rows.values() if len(row) == self.length)
+        self.filled = max(sum(map(bool, row)) for row in body)
+        self.vote = cache(vote)
+        columns = enumerate(zip_longest(*body, fillvalue=""))
+        self.numeric = [place for place, cells in columns if sum(map(self.vote, cells)) > 0]
+
+    def header(self, stated: int | None) -> Header:
+        """Read the header from the stated row (0 for none), or find it."""
+        number = self._find_header() if stated is None else stated
+        if not number:
+            start = next((n for n in self.rows if self._is_wide(n) or self._is_data(n)), 1)
+            note = "There is no header row, so the columns are named by their numbers."
+            notes = [note, *self._skipped_above(start)]
+            return Header(_distinct([""] * self.width), False, start - 1, tuple(notes))
+        if number not in self.rows:
+            raise ValueError(f"--header-row {number}: that row is empty or past the end")
+        names, notes = self.rows[number], self._skipped_above(number)
+        if names[0] == "#" and len(names) == self.length + 1:  # as numpy.savetxt writes it
+            names = names[1:]
+        elif 1 < len(names) == self.width - 1:  # as R writes it
+            names = ["", *names]
+            notes.append("The header is one name short: the first column is taken to have none.")
+        numbers, words = self._count(number + 1)
+        if words > 1 and not numbers:
+            number += 1
+            notes.append(f"Row {number} was skipped: it holds words, such as units, not numbers.")
+        names = (names + [""] * self.width)[: max(self.width, _span(names))]
+        return Header(_distinct(names), True, number, tuple(notes))
+
+    def _find_header(self) -> int:
+        wide = [number for number in self.rows if self._is_wide(number)]
+        if not self.numeric:
+            return 0 if self._recurs(wide[0]) else wide[0]
+        first = next(filter(self._is_data, wide), wide[-1])
+        above = [number for number in wide if number < first]
+        if self._is_scale(first) and not any(len(set(self.rows[n])) >= self.filled for n in above):
+            return first
+        if above:  # names differ from each other more than units or the names of groups do
+            return max(above, key=lambda number: len(set(self.rows[number]) - {""}))
+        if self._count(first)[1]:
+            raise ValueError(
+                f"row {first} has both numbers and words where the other rows have numbers: "
+                f"state --header-row {first} if it names the columns, or else --header-row 0"
+            )
+        return 0
+
+    def _votes(self, number: int) -> dict[int, int]:
+        row = self.rows.get(number, [])
+        return {place: self.vote(row[place]) for place in self.numeric if place < len(row)}
+
+    def _count(self, number: int) -> tuple[int, int]:
+        """How many numbers and words a row has in the columns of numbers."""
+        votes = Counter(self._votes(number).values())
+        return votes[1], votes[-1]
+
+    def _is_data(self, number: int) -> bool:
+        numbers, words = self._count(number)
+        return numbers > words
+
+    def _is_wide(self, number: int) -> bool:
+        return sum(map(bool, self.rows[number])) > self.filled / 2
+
+    def _recurs(self, number: int) -> bool:
+        """Whether most of a row's words come again in their columns, as names do not."""
+        others = [row for other, row in self.rows.items() if other != number]
+        words = [(place, cell) for place, cell in enumerate(self.rows[number]) if vote(cell) < 0]
+        again = sum(
+            any(row[place : place + 1] == [cell] for row in others) for place, cell in words
+        )
+        return again > len(words) / 2
+
+    def _is_scale(self, number: int) -> bool:
+        """Whether a row alone counts up evenly, as names like 0, 1, 2 or wavelengths do."""
+        counting = [other for other in list(self.rows)[-2:] if self._counts_up(other)]
+        return self._counts_up(number) and not counting and not self._recurs(number)
+
+    def _counts_up(self, number: int) -> bool:
+        cells = [self.rows[number][place] for place, v in self._votes(number).items() if v > 0]
+        steps = np.diff([Notation().parse(cell.replace(",", ".")) or 0.0 for cell in cells])
+        return len(steps) > 1 and bool(0 < steps.max() <= 1.05 * steps.min())
+
+    def _skipped_above(self, number: int) -> list[str]:
+        return [f"The text above row {number} was skipped."] * (min(self.rows) < number)
+
+
+def _span(row: Row) -> int:
+    """The length of a row without its trailing empty cells."""
+    return next((len(row) - back for back, cell in enumerate(reversed(row)) if cell), 0)
+
+
+def _distinct(names: Row) -> tuple[str, ...]:
+    """Give blank and repeated names the number of their column."""
+    distinct: dict[str, None] = {}
+    for number, name in enumerate(names, 1):
+        name = " ".join(name.removeprefix("# ").split()) or f"column {number}"
+        while name in distinct:
+            name += f" (column {number})"
+        distinct[name] = None
+    return tuple(distinct)

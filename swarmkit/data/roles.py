@@ -1,0 +1,85 @@
+"""What a column is good for: as classes, as a feature, or only to tell rows apart."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from swarmkit.arrays import Floats
+from swarmkit.data import cells
+
+MAX_CLASSES = 100
+ID_NAME = re.compile(
+    r"(.* )?(id|uuid|guid)|id .*|index|idx|row|no|nr|#|serial|unnamed 0|.*(序号|编号)"
+    r"|(row|line|sample|serial|record|case|patient|subject|specimen) ?(id|no|nr|num|number|index|#)"
+)
+TIME_NAME = re.compile(r"t|(.* )?(time|timestamp|date|datetime)( .*)?|时间")
+DATE = re.compile(
+    r"(\d{4}[-/.年]\d\d?[-/.月]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{2,4}|\d\d?[- ][a-z]{3,9}[- ]\d{2,4}"
+    r"|[a-z]{3,9} \d\d?,? \d{4}|\d\d?:\d\d)(\D.*)?"
+)
+
+
+def looks_like_classes(column: pd.Series, *, is_chosen: bool = False) -> bool:
+    """Whether a column has few values, each in several rows.
+
+    Numbers must also be whole and fewer still, unless the user has chosen the column.
+    """
+    distinct = column.dropna().unique()
+    if not 2 <= len(distinct) <= min(MAX_CLASSES, len(column) / 2):
+        return False
+    if is_chosen or not cells.holds_numbers(column):
+        return True
+    is_fraction = (re.search(r"[.,]0*[1-9]", str(cell)) for cell in distinct)
+    return len(distinct) <= min(30, max(3, len(column) / 4)) and not any(is_fraction)
+
+
+def is_named_as_id(column: pd.Series) -> bool:
+    """Whether a column's name says that it is an id. Fractions, as of the current Id, are none."""
+    if not ID_NAME.fullmatch(_words(str(column.name))):
+        return False
+    return not any(re.fullmatch(r"-?\d*[.,]0*[1-9].*", str(cell)) for cell in column.unique())
+
+
+def why_not_numbers(name: str, values: Floats) -> str | None:
+    """The reason why a column of numbers is no feature, if there is one."""
+    values = values[~np.isnan(values)]
+    if not len(values):
+        return "it is empty"
+    steps = np.diff(values)
+    if len(values) < 5 or not steps.any():
+        return None
+    is_sorted = bool((steps > 0).all() or (steps < 0).all())
+    is_shuffled_count = len(np.unique(values)) == len(values) == np.ptp(values) + 1
+    if _are_whole(values) and (is_sorted or is_shuffled_count or np.mean(steps == 1) >= 0.9):
+        return "it counts the rows"
+    if TIME_NAME.fullmatch(_words(name)) and (steps >= 0).all():
+        return "it is a time that follows the order of the rows"
+    return None
+
+
+def why_not_text(column: pd.Series) -> str | None:
+    """The reason why a column of text is no feature, if there is one."""
+    distinct = [cell for cell in column.unique() if cell]
+    if all(DATE.fullmatch(cell.casefold()) for cell in distinct[:100]):
+        return "it holds dates or times"
+    if len(distinct) > max(5, (column != "").sum() / 2):
+        return f"it is text that seldom repeats, such as {distinct[0][:40]!r}"
+    return None
+
+
+def might_be_id(values: Floats) -> bool:
+    """Whether numbers are whole and mostly differ, or follow the order of the rows."""
+    values = values[~np.isnan(values)]
+    if len(np.unique(values)) <= max(10, 0.6 * len(values)):
+        return False
+    return _are_whole(values) or bool((np.diff(values) >= 0).all())
+
+
+def _are_whole(values: Floats) -> bool:
+    return bool((values == np.round(values)).all())
+
+
+def _words(name: str) -> str:
+    """A name as words in lower case: "sample id" for SampleID or sample_id."""
+    return " ".join(re.findall(r"[^\W_]+|#", re.sub("(?<=[a-z])(?=[A-Z])", " ", name).casefold()))

@@ -1,0 +1,214 @@
+"""The one reader of users' tables. Rows keep the numbers that a spreadsheet shows for them."""
+
+import csv
+from collections import deque
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import chain, islice
+from os import PathLike
+from pathlib import Path
+
+import pandas as pd
+
+from swarmkit.arrays import Floats
+from swarmkit.data import cells
+from swarmkit.data.header import Head, Header
+from swarmkit.data.layout import AUTOMATIC, Layout
+from swarmkit.data.source import Source, open_source
+
+HEAD_ROWS = 100
+CHUNK_CELLS = 1_000_000
+
+
+@dataclass(frozen=True)
+class Table:
+    """A file whose form is known, and whose rows are yet to be read."""
+
+    source: Source
+    header: Header
+    notation: cells.Notation
+    length: int  # the cells in a row, with the empty ones that trail it
+
+    @property
+    def name(self) -> str:
+        """The file's name, for messages."""
+        return self.source.name
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """The columns' names, all different. One without a name is called "column 3"."""
+        return self.header.names
+
+    @property
+    def has_header(self) -> bool:
+        """Whether the names come from the file."""
+        return self.header.is_present
+
+    @property
+    def notes(self) -> list[str]:
+        """What was assumed about the file that a user may want to correct."""
+        return [*self.source.notes, *self.header.notes]
+
+    def match(self, name: str) -> str | None:
+        """The column with this name, whatever its case and spacing, if there is one."""
+        return cells.match_name(name, self.columns)
+
+    def find(self, column: str | int) -> str:
+        """The column with this name, or else with this number, counted from 1."""
+        if isinstance(column, str) and (name := self.match(column)):
+            return name
+        if str(column).isdecimal() and 1 <= int(column) <= len(self.columns):
+            return self.columns[int(column) - 1]
+        raise ValueError(
+            f"{self.name} has no column {column!r}; its {len(self.columns)} columns, counted "
+            f"from 1, are {cells.listed(self.columns, 30)}"
+        )
+
+    def numbers(self, column: pd.Series) -> Floats:
+        """A column that was read from this table as numbers, with NaN for missing ones."""
+        with naming(self.name):
+            return self.notation.numbers(column)
+
+    def read(self, text: Collection[str] = (), limit: int | None = None) -> pd.DataFrame:
+        """Read all rows, as `chunks` does, and refuse as soon as there are more than `limit`."""
+        frames = []
+        for frame in self.chunks(text, size=limit + 1 if limit else 10**9):
+            frames.append(frame)
+            if limit and sum(map(len, frames)) > limit:
+                raise ValueError(
+                    f"{self.name} has more than {limit:,} rows, which is the limit: use a sample"
+                )
+        return pd.concat(frames)
+
+    def chunks(self, text: Collection[str] = (), size: int = 0) -> Iterator[pd.DataFrame]:
+        """Read the rows that are not empty, a few at a time, indexed by their numbers.
+
+        The columns in `text` stay as they were typed, with "" for an empty cell. Any other is
+        numeric if it holds only plain numbers; `numbers` reads it if it does not.
+        """
+        is_empty, is_even = True, False
+        with naming(self.name):
+            for frame in self._parse(text, size or CHUNK_CELLS // self.length + 1):
+                frame.index += self.header.skipped + 1
+                frame = _without_empty_rows(frame)
+                frame, spare = (
+                    frame.iloc[:, : len(self.columns)],
+                    frame.iloc[:, len(self.columns) :],
+                )
+                # pandas pads a short row, which then looks like a row with empty cells.
+                in_doubt = frame.iloc[:, -1].isna().any() or spare.notna().any(axis=None)
+                if in_doubt and not is_even:
+                    self._check_row_lengths()
+                    is_even = True
+                frame = frame.set_axis(list(self.columns), axis=1)
+                if len(frame):
+                    is_empty = False
+                    yield _with_clean(frame, text)
+        if is_empty:
+            raise ValueError(f"{self.name} has a header but no rows")
+
+    def _parse(self, text: Collection[str], size: int) -> Iterator[pd.DataFrame]:
+        with self.source.open() as file:
+            deque(islice(self.source.rows(file), self.header.skipped), maxlen=0)
+            try:
+                yield from pd.read_csv(
+                    file,
+                    sep=r"\s+" if self.source.separator == " " else self.source.separator,
+                    quotechar=self.source.quote,
+                    decimal=self.notation.decimal,
+                    names=range(self.length + 1),
+                    dtype={self.columns.index(name): object for name in text},
+                    keep_default_na=False,
+                    na_values=[""],
+                    skipinitialspace=True,
+                    skip_blank_lines=False,
+                    low_memory=False,
+                    chunksize=size,
+                )
+            except pd.errors.ParserError:
+                self._check_row_lengths()
+                raise
+
+    def _check_row_lengths(self) -> None:
+        width, skipped = len(self.columns), self.header.skipped
+        with self.source.open() as file:
+            for number, row in enumerate(
+                islice(self.source.rows(file), skipped, None), skipped + 1
+            ):
+                is_short = len(row) < width and any(map(cells.clean, row))
+                if is_short or len(row) > self.length + 1 or any(map(cells.clean, row[width:])):
+                    raise ValueError(
+                        f"row {number} has {len(row)} cells, but the table has {width} columns: "
+                        "correct the row, or state the --separator or the --header-row"
+                    )
+
+
+def open_table(path: str | PathLike[str], layout: Layout = AUTOMATIC) -> Table:
+    """Work out the form of a CSV, TSV, space-separated, ARFF or Excel file from its first rows."""
+    with naming(Path(path).name):
+        source = open_source(Path(path), layout)
+    with naming(source.name), source.open() as file:
+        numbered = enumerate(([*map(cells.clean, row)] for row in source.rows(file)), 1)
+        filled = ((number, row) for number, row in numbered if any(row))
+        rows = dict(islice(filled, HEAD_ROWS + (layout.header_row or 0)))
+        if not rows:
+            raise ValueError(f"{source.name} is empty")
+        header = Head(rows).header(layout.header_row)
+        body = [row for number, row in rows.items() if number > header.skipped]
+        notation = (
+            cells.Notation(layout.decimal, stated=True)
+            if layout.decimal
+            else cells.detect_notation(chain(*body), source.separator)
+        )
+    return Table(source, header, notation, max(map(len, [header.names, *body])))
+
+
+def read_table(
+    path: str | PathLike[str], layout: Layout = AUTOMATIC, text: Collection[str] = ()
+) -> pd.DataFrame:
+    """Read a table whole: columns of numbers as floats, and the others and `text` as typed."""
+    table = open_table(path, layout)
+    text = [table.find(name) for name in text]
+    frame = table.read(text)
+    return pd.DataFrame(
+        {
+            name: table.numbers(frame[name])
+            if name not in text and cells.holds_numbers(frame[name])
+            else cells.map_cells(cells.clean, frame[name])
+            for name in table.columns
+        },
+        index=frame.index,
+    )
+
+
+@contextmanager
+def naming(file: str) -> Iterator[None]:
+    """Make the errors that are raised inside name the file."""
+    try:
+        yield
+    except UnicodeError:
+        raise ValueError(
+            f"{file} is not text in the encoding that it was read with: state its --encoding"
+        ) from None
+    except (ValueError, csv.Error) as error:
+        raise ValueError(error if str(error).startswith(file) else f"{file}: {error}") from None
+
+
+def _without_empty_rows(frame: pd.DataFrame) -> pd.DataFrame:
+    empty = frame
+    for column in frame:
+        cell = empty[column]
+        blank = (
+            cell.isna() if cell.dtype.kind in "iuf" else cells.map_cells(cells.clean, cell) == ""
+        )
+        if not blank.any():
+            return frame
+        empty = empty[blank]
+    return frame.drop(empty.index)
+
+
+def _with_clean(frame: pd.DataFrame, text: Collection[str]) -> pd.DataFrame:
+    for name in text:
+        frame[name] = cells.map_cells(cells.clean, frame[name])
+    return frame
