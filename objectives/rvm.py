@@ -1,0 +1,144 @@
+"""The flagship objective: the cross-validated error of an RVM's kernel width, as in the paper."""
+
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from swarmkit.arrays import Floats, Ints
+from swarmkit.data import bundled
+from swarmkit.objective import Objective
+from swarmkit.rvm.fitness import Fitness, rounded
+from swarmkit.rvm.kernels import checked_width
+from swarmkit.rvm.limits import check_classes, check_rows
+from swarmkit.rvm.machine import train
+from swarmkit.rvm.predictor import Predictor
+from swarmkit.rvm.tasks import first_twins, plan
+
+WIDTHS = (0.0, 500.0)
+TEST_SHARE = 0.3
+FOLDS = 5
+
+
+def rvm(
+    data: str | PathLike[str] | tuple[ArrayLike, ArrayLike] = "wine",
+    seed: int = 0,
+    *,
+    per_feature: bool = False,
+    scale: bool = True,
+    **reading: Any,
+) -> Objective:
+    """The 5-fold error of an RBF RVM on 70% of the rows, for a width from 0 to 500.
+
+    `holdout` gives the accuracy on the other 30%, which nothing else sees.
+
+    Args:
+        data: The name of a bundled set, the path of a table, or (X, y).
+        seed: Fixes the split and the folds.
+        per_feature: One width for each feature.
+        scale: Standardise the features by the training rows.
+        reading: For a table: `target`, `drop` and `layout`.
+    """
+    # Imported here, so that workers, which only evaluate, start without scikit-learn.
+    from sklearn.model_selection import StratifiedKFold, train_test_split
+    from sklearn.preprocessing import StandardScaler
+
+    name, source, labels, notes = _load(data, reading)
+    classes, numbers = _number(labels)
+    rows = np.arange(len(numbers))
+    training, test = train_test_split(
+        rows, test_size=TEST_SHARE, stratify=numbers, random_state=seed
+    )
+    features = _encode(source, training)
+    twins = first_twins(features)
+    if scale:
+        features = np.asarray(StandardScaler().fit(features[training]).transform(features))
+    splitter = StratifiedKFold(FOLDS, shuffle=True, random_state=seed)
+    splits = list(splitter.split(training, numbers[training]))
+    fitness = Fitness(features[training], numbers[training], classes, splits, multiclass="sum")
+    return Objective(
+        fitness,
+        [WIDTHS] * (features.shape[1] if per_feature else 1),
+        f"rvm:{name}",
+        vectorized=True,
+        holdout=_Holdout(fitness, features[test], numbers[test]),
+        canonical=rounded,
+        facts={
+            "features": features.shape[1],
+            "classes": classes,
+            "training rows": len(training),
+            "test rows": len(test),
+            "test rows with a twin": float(np.isin(twins[test], twins[training]).mean()),
+        }
+        | ({"notes": " ".join(notes)} if notes else {}),
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class _Holdout:
+    """The accuracy on the test rows, after a fit on all training rows."""
+
+    fitness: Fitness
+    features: Floats
+    numbers: Ints
+
+    def __call__(self, widths: ArrayLike) -> float:
+        known, kernel, classes = self.fitness.features, self.fitness.kernel, self.fitness.classes
+        width = checked_width(rounded(widths), known.shape[1])
+        tasks = plan(np.arange(len(known)), self.fitness.targets, classes, first_twins(known))
+        machine = train(kernel.between(known, known, width), tasks)
+        votes = Predictor.of(machine, known, kernel, width).probabilities(
+            self.features, classes, self.fitness.multiclass
+        )
+        return float(np.mean(votes.argmax(axis=1) == self.numbers))
+
+
+def _load(data: Any, reading: dict[str, Any]) -> tuple[str, Any, NDArray[Any], tuple[str, ...]]:
+    """A name, the features, the labels, and what the table reader assumed."""
+    if isinstance(data, str | PathLike) and data not in bundled.NAMES:
+        if not Path(data).is_file():
+            raise ValueError(
+                f"{str(data)!r} is neither a file nor a bundled set ({', '.join(bundled.NAMES)})"
+            )
+        from swarmkit.data.dataset import load_dataset
+
+        dataset = load_dataset(data, **reading)
+        return Path(data).name, dataset.features, dataset.target, dataset.notes
+    if reading:
+        raise TypeError(f"rvm got {', '.join(reading)}, but only a table takes further settings")
+    if isinstance(data, str):
+        return data, *bundled.load(data), ()
+    if not isinstance(data, tuple | list) or len(data) != 2:
+        raise TypeError("data must be a bundled set's name, a path, or a pair (X, y)")
+    from sklearn.utils import check_X_y
+    from sklearn.utils.multiclass import check_classification_targets
+
+    check_rows(data[0])
+    features, labels = check_X_y(*data, dtype=np.float64)
+    check_classification_targets(labels)
+    return "data", features, labels, ()
+
+
+def _number(labels: NDArray[Any]) -> tuple[int, Ints]:
+    """How many classes there are, and each row's."""
+    classes, numbers, counts = np.unique(labels, return_inverse=True, return_counts=True)
+    check_classes(classes)
+    least = int(np.ceil(FOLDS / (1 - TEST_SHARE)))
+    if counts.min() < least:
+        raise ValueError(
+            f"the class '{classes[counts.argmin()]}' has {counts.min()} rows, and each needs "
+            f"{least} to fill a test set and {FOLDS} folds"
+        )
+    return len(classes), numbers.astype(np.int64)
+
+
+def _encode(source: Any, training: Ints) -> Floats:
+    """A table's missing values and categories are filled in from the training rows alone."""
+    if isinstance(source, np.ndarray):
+        return source
+    from swarmkit.data.encoder import Encoder
+
+    return Encoder.fit(source.iloc[training]).transform(source)

@@ -1,0 +1,68 @@
+"""Checking what users give the estimators.
+
+scikit-learn's checks take longer than a small fit, so arrays that are plainly valid skip them.
+"""
+
+from typing import Any, TypeGuard
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from swarmkit.arrays import Floats, Ints
+from swarmkit.rvm.limits import check_classes, check_rows
+
+
+def labelled_rows(estimator: Any, X: ArrayLike, y: ArrayLike) -> tuple[Floats, Ints, NDArray[Any]]:
+    """The features, each row's class number, and the class labels."""
+    features, labels = _training_rows(estimator, X, y, "biuU")
+    if labels.dtype.kind not in "biuU":
+        check_classification_targets(labels)
+    classes, numbers = np.unique(labels, return_inverse=True)
+    check_classes(classes)
+    return features, numbers.astype(np.int64), classes
+
+
+def measured_rows(estimator: Any, X: ArrayLike, y: ArrayLike) -> tuple[Floats, Floats]:
+    """The features and the target values."""
+    features, targets = _training_rows(estimator, X, y, "f", y_numeric=True)
+    return features, targets.astype(float)
+
+
+def rows_to_predict(estimator: Any, X: ArrayLike, fitted: str) -> Floats:
+    """The features, which must match those of training. `fitted` is set by a finished fit."""
+    if not hasattr(estimator, fitted):
+        check_is_fitted(estimator, fitted)
+    if _plain_features(estimator, X) and X.shape[1] == estimator.n_features_in_:
+        return X
+    return np.asarray(validate_data(estimator, X, dtype=np.float64, reset=False))
+
+
+def _training_rows(
+    estimator: Any, X: ArrayLike, y: ArrayLike, kinds: str, **options: bool
+) -> tuple[Floats, NDArray[Any]]:
+    check_rows(X)
+    if (
+        _plain_features(estimator, X)
+        and _plain(y, 1)
+        and y.dtype.kind in kinds
+        and len(y) == len(X)
+    ):
+        estimator.n_features_in_ = X.shape[1]
+        return X, y
+    features, targets = validate_data(estimator, X, y, dtype=np.float64, **options)
+    return features, targets
+
+
+def _plain_features(estimator: Any, X: object) -> TypeGuard[Floats]:
+    return _plain(X, 2) and X.dtype == np.float64 and not hasattr(estimator, "feature_names_in_")
+
+
+def _plain(values: object, dimensions: int) -> TypeGuard[NDArray[Any]]:
+    return (
+        type(values) is np.ndarray
+        and values.ndim == dimensions
+        and values.size > 0
+        and (values.dtype.kind != "f" or bool(np.isfinite(values).all()))
+    )

@@ -1,0 +1,59 @@
+"""A trained machine with its vectors: all that prediction needs, and no scikit-learn."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from swarmkit.arrays import Floats, Ints
+from swarmkit.rvm.kernels import Kernel, Width
+from swarmkit.rvm.machine import Machine, run
+from swarmkit.rvm.votes import probabilities
+
+
+@dataclass(frozen=True, eq=False)
+class Predictor:
+    """`machine.vectors` points into `vectors`, which were the training rows at `places`."""
+
+    kernel: Kernel
+    width: Width
+    vectors: Floats
+    places: Ints
+    machine: Machine
+
+    @classmethod
+    def of(cls, machine: Machine, features: Floats, kernel: Kernel, width: Width) -> Self:
+        """Keep just those training rows that `machine` uses, each once."""
+        places = np.array(sorted(set(machine.vectors.tolist())), dtype=np.int64)
+        renumbered = machine._replace(vectors=places.searchsorted(machine.vectors))
+        return cls(kernel, width, features[places], places, renumbered)
+
+    def probabilities(self, rows: Floats, classes: int, method: str = "coupling") -> Floats:
+        """A classifier's (rows, classes) probabilities."""
+        blocks = self._blocks(rows)
+        return np.concatenate([probabilities(odds, classes, method) for _, odds in blocks])
+
+    def means(self, rows: Floats) -> Floats:
+        """A regressor's predictions."""
+        return np.concatenate([outputs[0] for _, outputs in self._blocks(rows)])
+
+    def deviations(self, rows: Floats, factor: Floats, noise_std: float) -> Floats:
+        """The standard deviation of a new measurement, given `Fit.covariance_factor`."""
+        variances = [
+            ((factor[:, :1] + factor[:, 1:] @ values[self.machine.vectors]) ** 2).sum(axis=0)
+            for values, _ in self._blocks(rows)
+        ]
+        return np.sqrt(np.concatenate(variances) + noise_std**2)
+
+    def _blocks(self, rows: Floats) -> Iterator[tuple[Floats, Floats]]:
+        """The kernel values and the outputs, for as many rows at a time as suit the cache."""
+        machine = self.machine
+        step = max(64, 100_000 // (len(self.vectors) + len(machine.intercepts) + rows.shape[1]))
+        for start in range(0, len(rows), step):
+            block = rows[start : start + step]
+            if self.kernel.form == "precomputed" or not len(self.vectors):
+                values = np.array(block.T[self.places], order="C")
+            else:
+                values = self.kernel.values(self.vectors, block, self.width)
+            yield values, run(machine, values, machine.vectors, np.arange(len(block)))

@@ -1,0 +1,74 @@
+"""The search for a kernel width: its range, its first grid, and the choice at the end."""
+
+from typing import Any
+
+import numpy as np
+
+from swarmkit import checks
+from swarmkit.arrays import Floats
+from swarmkit.optimizers.base import Optimizer
+from swarmkit.rvm.fitness import Fitness
+from swarmkit.rvm.kernels import Kernel, Width
+from swarmkit.search.minimize import minimize
+from swarmkit.variables import Float
+
+_BUDGET, _BUDGET_PER_FEATURE = 24, 20
+_GRID = 16
+_BATCH = 8  # fixed, so that the number of threads cannot change the search
+
+
+def search_widths(
+    fitness: Fitness,
+    optimizer: str | Optimizer[Any],
+    budget: int | None,
+    width_range: tuple[float, float] | None,
+    per_feature: bool,
+    seed: int,
+) -> tuple[Width, float, dict[str, Floats]]:
+    """The best width, its score, and all that were tried."""
+    count = fitness.features.shape[1] if per_feature else 1
+    default = _BUDGET + per_feature * _BUDGET_PER_FEATURE * count
+    budget = default if budget is None else checks.whole("budget", budget)
+    low, high = (
+        _checked(width_range) if width_range else sensible_range(fitness.features, fitness.kernel)
+    )
+    if per_feature and not width_range:
+        low /= np.sqrt(count)  # a feature that matters alone has closer neighbours
+    steps = min(_GRID, (2 * budget + 2) // 3)
+    grid = low * (high / low) ** ((np.arange(steps) + 0.5) / steps)
+    space, starts = [Float(low, high, log=True)] * count, np.outer(grid, np.ones(count))
+    minimize(
+        fitness,
+        space,
+        optimizer,
+        budget=budget,
+        seed=seed,
+        x0=starts,
+        vectorized=True,
+        batch=_BATCH,
+    )
+    widths = np.array(list(fitness.measures))
+    scores, losses = np.array(list(fitness.measures.values())).T
+    best = np.lexsort((losses, -scores))[0]
+    if not np.isfinite(scores[best]):
+        raise ValueError("no width got a finite score: the scorer fails on at least one fold")
+    widths = widths if per_feature else widths[:, 0]
+    return widths[best], float(scores[best]), {"width": widths, "mean_test_score": scores}
+
+
+def sensible_range(features: Floats, kernel: Kernel) -> tuple[float, float]:
+    """Narrower than the gaps between rows, a kernel only memorises; far wider, it is flat."""
+    typical = kernel.typical_width(features)
+    if not kernel.radial:
+        return typical / 8, typical * 8
+    sample = features[:: -(-len(features) // 1000)]
+    distances = kernel.distances(sample[:: -(-len(sample) // 100)], sample)
+    nearest = np.median(np.where(distances > 0, distances, np.inf).min(axis=1))
+    gap = float(np.sqrt(nearest) if kernel.form == "rbf" else nearest)
+    return float(np.clip(0.75 * gap, typical / 32, typical / 2)), typical * 8
+
+
+def _checked(width_range: Any) -> tuple[float, float]:
+    if np.shape(width_range) != (2,) or not 0 < width_range[0] <= width_range[1] < np.inf:
+        raise ValueError(f"width_range must be (low, high) with 0 < low <= high: {width_range!r}")
+    return float(width_range[0]), float(width_range[1])
