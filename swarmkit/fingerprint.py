@@ -1,15 +1,19 @@
 """A digest of what a function computes, to tell whether stored results still belong to it."""
 
+import ctypes
 import dis
 import hashlib
 import os
+import random
 import site
 import sys
 import sysconfig
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from functools import cache
+from functools import cache, cached_property
+from importlib.util import find_spec
 from itertools import pairwise
+from pathlib import Path
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
@@ -17,6 +21,8 @@ import numpy as np
 from pydantic import BaseModel
 
 _PLAIN = type(None), bool, int, float, complex, str, bytes
+# Their state differs between two honest runs: noise, addresses, the shell's own variables.
+_VOLATILE = random.Random, np.random.Generator, np.random.RandomState, ctypes.CDLL, type(os.environ)
 _LOADS = "LOAD_GLOBAL", "LOAD_NAME", "LOAD_DEREF"
 
 
@@ -25,7 +31,7 @@ def fingerprint(thing: Any) -> str:
 
     It follows functions into their defaults, closures, globals and helpers, and objects into the
     state that they would pickle. Installed libraries count by name alone. Comments, docstrings,
-    line numbers, open files, locks and the contents of files do not count.
+    line numbers, locks, random generators and the contents of data files do not count.
     """
     return _Walk().digest(thing)
 
@@ -53,14 +59,13 @@ class _Walk:
         if kind in (list, tuple):
             return kind.__name__, *thing
         if kind is dict:
-            return "dict", *thing.keys(), *thing.values()
+            return "dict", *sorted(map(self.digest, thing.items()))
         if isinstance(thing, set | frozenset):
             return "set", *sorted(map(self.digest, thing))
         if kind in (np.ndarray, np.memmap):
-            content = thing.tolist() if thing.dtype.hasobject else _hash(_buffer(thing))
-            return str(thing.dtype), thing.shape, content
+            return str(thing.dtype), thing.shape, _array_content(thing)
         if isinstance(thing, CodeType):
-            return [part for step in dis.get_instructions(thing) for part in _instruction(step)]
+            return [part for step in dis.get_instructions(thing) for part in _step(thing, step)]
         if isinstance(thing, FunctionType):
             return _function_parts(thing)
         if isinstance(thing, MethodType):
@@ -76,32 +81,41 @@ def _hash(data: Any) -> str:
     return hashlib.sha256(data).hexdigest()[:32]
 
 
-def _buffer(array: Any) -> Any:
-    return np.ascontiguousarray(array).reshape(-1).view(np.uint8)
+def _array_content(array: Any) -> Any:
+    if array.dtype.names:  # the padding between fields holds arbitrary bytes
+        return [array[name] for name in array.dtype.names]
+    return array.tolist() if array.dtype.kind in "OT" else _hash(array.tobytes())
 
 
-def _instruction(step: dis.Instruction) -> tuple[Any, ...]:
-    return step.opname, step.arg if step.opname == "KW_NAMES" else step.argval
+def _step(code: CodeType, step: dis.Instruction) -> tuple[Any, ...]:
+    if step.opcode in dis.hasconst:
+        return step.opname, code.co_consts[step.arg or 0]
+    return step.opname, step.argval, step.opname == "IMPORT_NAME" and _source(step.argval)
+
+
+def _source(module: str) -> bytes | None:
+    """The text of a user's module that a function imports by itself, perhaps not until it runs."""
+    with suppress(ImportError, ValueError, OSError):
+        top = find_spec(module.partition(".")[0])
+        if top and not _is_installed(top.origin) and (spec := find_spec(module)) and spec.origin:
+            return Path(spec.origin).read_bytes()
+    return None
 
 
 def _function_parts(function: FunctionType) -> list[Any]:
-    code, used = function.__code__, {}
+    code, enclosed = function.__code__, {}
     for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
         with suppress(ValueError):  # the cell is still empty
-            used[name] = cell.cell_contents
+            enclosed[name] = cell.cell_contents
     if _is_installed(function.__globals__.get("__file__")):
-        return [function.__module__, function.__qualname__, used]
-    codes = [*_nested(code)]
-    steps = [step for each in codes for step in dis.get_instructions(each)]
+        return [function.__module__, function.__qualname__, enclosed]
+    codes, visible = [*_nested(code)], function.__globals__ | enclosed
+    steps = pairwise(step for each in codes for step in dis.get_instructions(each))
     # A list that is only ever appended to is a log: it cannot change what the function returns.
-    read = {a.argval for a, b in pairwise(steps) if a.opname in _LOADS and b.argval != "append"}
-    names = sorted({name for each in codes for name in each.co_names})
-    used = {
-        name: function.__globals__[name] for name in names if name in function.__globals__
-    } | used
-    used = {name: _attributes(value, names) for name, value in used.items() if name in read}
-    constants = [each.co_consts[1:] for each in codes]  # holds the keyword names of calls
-    return [code, constants, function.__defaults__, function.__kwdefaults__, used]
+    read = {a.argval for a, b in steps if a.opname in _LOADS and b.argval != "append"}
+    names = [name for each in codes for name in each.co_names]
+    used = {name: _attributes(visible[name], names) for name in sorted(read & visible.keys())}
+    return [code, function.__defaults__, function.__kwdefaults__, used]
 
 
 def _nested(code: CodeType) -> Iterator[CodeType]:
@@ -135,10 +149,12 @@ def _class_parts(kind: type) -> list[Any]:
 def _object_parts(thing: Any) -> list[Any]:
     if isinstance(thing, BaseModel):
         return [type(thing), dict(thing), thing.__pydantic_private__]
-    if thing is os.environ:  # much of it differs from one shell to the next
-        return ["environ"]
+    if isinstance(thing, _VOLATILE):
+        return [type(thing), getattr(thing, "_name", None)]
     # Compiled and cached functions, static methods and properties stand for the function inside.
-    for attribute in "py_func", "__wrapped__", "fget", "func" if hasattr(thing, "attrname") else "":
+    if isinstance(thing, cached_property):
+        return [thing.func]
+    for attribute in "py_func", "__wrapped__", "fget":
         with suppress(Exception):
             if isinstance(inner := getattr(thing, attribute), FunctionType):
                 return [inner]
@@ -162,5 +178,5 @@ def _is_library(module: str) -> bool:
 def _is_installed(file: str | None) -> bool:
     """Whether a file belongs to Python, to an installed library or to swarmkit."""
     folders = [sysconfig.get_path("stdlib"), site.getusersitepackages(), *site.getsitepackages()]
-    folders.append(os.path.dirname(__file__))  # noqa: PTH120
+    folders.append(str(Path(__file__).parent))
     return file is not None and file.startswith(tuple(folder + os.sep for folder in folders))

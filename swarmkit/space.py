@@ -45,12 +45,9 @@ class Space:
     def _scaled(self, values: Floats) -> Floats:
         return np.log(values, out=values.copy(), where=self._log)
 
-    def decode(self, points: Floats) -> Floats:
-        """The values of points in the unit cube."""
-        values = np.empty(points.shape)
-        if not _decode(points, self._table, values):
-            raise ValueError("points must lie in the unit cube, and hold no NaN")
-        return values
+    def decode(self, points: Floats, values: Floats) -> bool:
+        """Write the points' values. Return whether all points were in the unit cube."""
+        return _decode(points, self._table, values)
 
     def encode(self, values: Floats) -> Floats:
         """The points in the unit cube that decode to these values."""
@@ -61,7 +58,7 @@ class Space:
         """What the objective gets for each row of values. It is free to change them."""
         if self.names is None:
             return values.copy()
-        arguments = [self._blank.copy() for _ in range(len(values))]
+        arguments: list[dict[Any, Any]] = [{} for _ in range(len(values))]
         for name, column in self.columns(values).items():
             for argument, value in zip(arguments, column.tolist(), strict=True):
                 argument[name] = value
@@ -70,14 +67,15 @@ class Space:
     def columns(self, values: Floats) -> dict[Any, Any]:
         """An array for each variable, by name: of floats, of integers or of the chosen objects."""
         columns = {}
-        for axis, (name, variable) in enumerate(zip(self._blank, self.variables, strict=True)):
+        for axis, (name, variable) in enumerate(zip(self.labels, self.variables, strict=True)):
             column = values[:, axis].astype(float if isinstance(variable, Float) else np.int64)
             columns[name] = self._options[axis][column] if isinstance(variable, Choice) else column
         return columns
 
     @cached_property
-    def _blank(self) -> dict[Any, Any]:
-        return dict.fromkeys(self.names or (f"x{axis}" for axis in range(self.dim)))
+    def labels(self) -> tuple[Any, ...]:
+        """The names of the variables, which are x0, x1, ... unless the space is a dict."""
+        return self.names or tuple(f"x{axis}" for axis in range(self.dim))
 
     @cached_property
     def _options(self) -> dict[int, Any]:
@@ -92,7 +90,7 @@ class Space:
         if x0 is None:
             return np.empty((0, self.dim))
         rows = self._array_starts(x0) if self.names is None else self._dict_starts(x0)
-        values = [[*map(_value, self._blank, self.variables, row)] for row in rows]
+        values = [[*map(_value, self.labels, self.variables, row)] for row in rows]
         return np.array(values, dtype=float).reshape(-1, self.dim)
 
     def _array_starts(self, x0: Any) -> Any:
@@ -107,9 +105,9 @@ class Space:
     def _dict_starts(self, x0: Any) -> Any:
         starts = x0 if isinstance(x0, list | tuple) else [x0]
         for start in starts:
-            if not isinstance(start, Mapping) or set(start) != set(self._blank):
-                raise ValueError(f"x0 must be a dict with the keys {[*self._blank]}, not {start!r}")
-        return [[start[name] for name in self._blank] for start in starts]
+            if not isinstance(start, Mapping) or set(start) != set(self.labels):
+                raise ValueError(f"x0 must be a dict with the keys {[*self.labels]}, not {start!r}")
+        return [[start[name] for name in self.labels] for start in starts]
 
 
 def _variables(space: Any) -> tuple[Variable, ...]:
@@ -172,26 +170,21 @@ def _equal(a: Any, b: Any) -> bool:
 
 @kernel
 def _decode(points: Floats, table: Floats, values: Floats) -> bool:
-    """Fill `values`, and return whether all points were inside the cube."""
-    start, span, lower, upper, log, whole = (
-        table[0],
-        table[1],
-        table[2],
-        table[3],
-        table[4],
-        table[5],
-    )
+    start, span, lower, upper = table[0], table[1], table[2], table[3]
+    log, whole = table[4], table[5]
     size, dim = points.shape
-    inside = True
     for row in range(size):
         for axis in range(dim):
-            inside &= (points[row, axis] >= 0.0) & (points[row, axis] <= 1.0)
             value = start[axis] + points[row, axis] * span[axis]
-            values[row, axis] = min(value, upper[axis]) if log[axis] == 0 else value
+            # Rounding could overstep the bound. A logarithm is always below it.
+            values[row, axis] = min(value, upper[axis])
     for axis in range(dim):
         if log[axis] or whole[axis]:
             for row in range(size):
                 value = math.exp(values[row, axis]) if log[axis] else values[row, axis]
                 value = np.floor(value + 0.5) if whole[axis] else value
                 values[row, axis] = min(max(value, lower[axis]), upper[axis])
+    inside, coordinates = True, points.flat
+    for index in range(points.size):
+        inside &= (coordinates[index] >= 0.0) & (coordinates[index] <= 1.0)
     return inside

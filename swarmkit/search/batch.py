@@ -16,17 +16,20 @@ class Batch:
     off the work, the batch tells which rows are finished. A failed row's cost is NaN.
     """
 
-    __slots__ = ("costs", "values", "violations")
+    __slots__ = ("_blank", "costs", "values", "violations")
 
     def __init__(self, values: Floats) -> None:
         self.values = values
-        self.costs = np.empty(len(values))
-        self.violations = np.empty(len(values))
-        self.violations.fill(PENDING)
+        self._blank = np.full(len(values), PENDING)
+        self.clear()
+
+    def clear(self) -> None:
+        """Make every row pending, in new arrays, since an algorithm may have kept the old ones."""
+        self.costs, self.violations = self._blank.copy(), self._blank.copy()
 
     def pending(self) -> Ints:
         """The rows that have no score yet."""
-        return (self.violations == PENDING).nonzero()[0]
+        return np.flatnonzero(self.violations == PENDING)
 
     def fail(self, row: int) -> None:
         """Mark a row as evaluated without a result."""

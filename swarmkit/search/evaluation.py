@@ -6,12 +6,11 @@ from time import perf_counter
 from typing import Any, Protocol
 
 import numpy as np
-from numba.extending import is_jitted
 
 from swarmkit.arrays import Floats, Ints
 from swarmkit.search.batch import Batch
-from swarmkit.search.search import Search
 from swarmkit.search.task import Task
+from swarmkit.space import Space
 
 
 class Lost(Exception):
@@ -36,22 +35,21 @@ class Engine(Protocol):
 class Direct:
     """The quickest way, for a run that needs nothing done between two evaluations."""
 
-    def __init__(self, task: Task, search: Search) -> None:
-        self._task, self._space, self._fill = task, search.space, task.fill
-        plain = not (task.vectorized or task.constraints or search.space.names)
-        if plain and is_jitted(task.function):
-            from swarmkit.search.jitted import JittedLoop
+    def __init__(self, task: Task, space: Space) -> None:
+        self._task, self._space = task, space
 
-            self._fill = JittedLoop(task).fill  # type: ignore[assignment]
-
-    def __call__(self, batch: Batch, deadline: float) -> None:
+    def evaluate(self, batch: Batch, deadline: float) -> None:
         """Score the batch."""
         try:
-            self._fill(self._space.arguments(batch.values), batch.costs, batch.violations, deadline)
+            arguments = self._space.arguments(batch.values)
+            self._task.fill(arguments, batch.costs, batch.violations, deadline)
         except Exception as error:
-            rows = batch.pending()[: None if self._task.vectorized else 1]
-            _note_points(error, self._space.arguments(batch.values[rows]))
+            self._note_point(error, batch)
             raise
+
+    def _note_point(self, error: Exception, batch: Batch) -> None:
+        rows = batch.pending()[: None if self._task.vectorized else 1]
+        _note_points(error, self._space.arguments(batch.values[rows]))
 
 
 class Piecewise:
@@ -63,14 +61,14 @@ class Piecewise:
     """
 
     def __init__(
-        self, engine: Engine, search: Search, shares: int, skip: bool, listener: Listener | None
+        self, engine: Engine, space: Space, shares: int, skip: bool, listener: Listener | None
     ) -> None:
         """`shares` is the number of pieces for a vectorized task, or 0 for a piece a row."""
-        self._engine, self._space = engine, search.space
+        self._engine, self._space = engine, space
         self._shares, self._skip, self._listener = shares, skip, listener
         self.streak, self.last_error = 0, ""
 
-    def __call__(self, batch: Batch, deadline: float) -> None:
+    def evaluate(self, batch: Batch, deadline: float) -> None:
         """Score the batch's pending rows."""
         rows = batch.pending()
         errors: dict[int, str] = {}

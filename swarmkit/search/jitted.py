@@ -3,38 +3,42 @@
 from time import perf_counter
 from typing import Any
 
+import numpy as np
 from numba import types
 from numba.extending import intrinsic
 
 from swarmkit.arrays import Floats
 from swarmkit.compiled import kernel
-from swarmkit.search.task import Task
+from swarmkit.search.batch import Batch
+from swarmkit.search.evaluation import Direct
 
 _QUICK = 0.005  # seconds for a batch; above it, Python's overhead is nothing beside the objective
 _ROWS = types.float64[::1], types.float64[:]
 
 
-class JittedLoop:
-    """Does what `Task.fill` does, in compiled code for as long as batches are quick.
+class Jitted(Direct):
+    """Loops in compiled code for as long as batches are quick.
 
-    Compiled code sees neither Ctrl-C nor the deadline, so the first batch, which compiles the
+    Compiled code sees neither Ctrl-C nor the deadline. So the first batch, which compiles the
     objective, and any batch after a slow one go through Python.
     """
 
-    def __init__(self, task: Task) -> None:
-        self._task = task
-        self._address = 0
-        self._quick = False
+    _address = 0
 
-    def fill(self, arguments: Floats, costs: Floats, violations: Floats, deadline: float) -> None:
-        """Write the score of each row."""
+    def evaluate(self, batch: Batch, deadline: float) -> None:
+        """Score the batch."""
         start = perf_counter()
-        if self._quick and self._address:
-            _loop(self._address, arguments, costs, violations)
+        if self._address:
+            try:
+                _loop(self._address, batch.values, batch.costs, batch.violations)
+            except Exception as error:
+                self._note_point(error, batch)
+                raise
         else:
-            self._task.fill(arguments, costs, violations, deadline)
+            super().evaluate(batch, deadline)
             self._address = _address(self._task.function)
-        self._quick = perf_counter() - start < _QUICK
+        if perf_counter() - start > _QUICK:
+            self._address = 0
 
 
 def _address(function: Any) -> int:
@@ -69,6 +73,9 @@ def _call(_: Any, address: Any, row: Any) -> Any:
 
 @kernel
 def _loop(address: int, rows: Floats, costs: Floats, violations: Floats) -> None:
+    x = np.empty(rows.shape[1])  # a copy, which the objective is free to change
     for row in range(len(rows)):
-        costs[row] = _call(address, rows[row])
+        for axis in range(len(x)):
+            x[axis] = rows[row, axis]
+        costs[row] = _call(address, x)  # type: ignore[call-arg]
         violations[row] = 0.0

@@ -82,7 +82,7 @@ def minimize(
     if isinstance(function, Objective):
         space = function.space if space is None else space
         constraints += as_constraints(function.constraints, tolerance)
-        function, vectorized = function.function, function.vectorized or vectorized
+        vectorized, function = function.vectorized or vectorized, function.function
     options = Options(
         callback,
         progress,

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from swarmkit.arrays import Floats
-from swarmkit.compiled import kernel
+from swarmkit.compiled import inline_kernel, kernel
 from swarmkit.optimizers.ranking import better
 from swarmkit.search.batch import PENDING, Batch
 
@@ -23,7 +23,7 @@ class Record:
 
     def __init__(self, dim: int, sign: float) -> None:
         self.sign = sign
-        self.nfev = self.failures = 0
+        self.nfev = self.batches = self.failures = 0
         self.least = math.inf
         self.elites = np.full((ELITES, 2 + dim), math.inf)
         self._steps = np.array([[0, math.inf]])
@@ -39,14 +39,21 @@ class Record:
 
         Their scores are rewritten as an algorithm is told them: minimised, and without NaN.
         """
-        size = len(batch.costs)
+        size, before = len(batch.costs), self.nfev
         if self._used + size > len(self._steps):
             self._steps = np.concatenate([self._steps, np.empty((self._used + 16 * size, 2))])
-        before = self.nfev
-        scores = batch.values, batch.costs, batch.violations, self.sign
         self.nfev, self.failures, self._used, self.least = _add(
-            *scores, self.elites, self._steps, before, self.failures, self._used
+            batch.values,
+            batch.costs,
+            batch.violations,
+            self.sign,
+            self.elites,
+            self._steps,
+            before,
+            self.failures,
+            self._used,
         )
+        self.batches += 1
         return self.nfev - before == size
 
 
@@ -75,18 +82,19 @@ def _add(
             steps[used, 0], steps[used, 1] = nfev, cost
             used += 1
         if nfev < ELITES or better(cost, violation, elites[-1, 0], elites[-1, 1]):
-            _insert(elites, min(nfev, ELITES - 1), cost, violation, values[row])
+            place = _make_room(elites, min(nfev, ELITES - 1), cost, violation)
+            elites[place, 0], elites[place, 1] = cost, violation
+            for axis in range(values.shape[1]):
+                elites[place, 2 + axis] = values[row, axis]
         nfev += 1
     return nfev, failures, used, steps[used - 1, 1]
 
 
-@kernel
-def _insert(elites: Floats, place: int, cost: float, violation: float, values: Floats) -> None:
-    """Put a point at `place`, or as far above it as it ranks."""
+@inline_kernel
+def _make_room(elites: Floats, place: int, cost: float, violation: float) -> int:
+    """Move down the elites above `place` that this score beats, and return the free place."""
     while place > 0 and better(cost, violation, elites[place - 1, 0], elites[place - 1, 1]):
         for column in range(elites.shape[1]):
             elites[place, column] = elites[place - 1, column]
         place -= 1
-    elites[place, 0], elites[place, 1] = cost, violation
-    for axis in range(len(values)):
-        elites[place, 2 + axis] = values[axis]
+    return place

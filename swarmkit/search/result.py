@@ -19,6 +19,7 @@ class Result:
         x: The best point, as the objective takes it; None before any evaluation.
         fun: Its value.
         nfev: The number of evaluations.
+        nit: The number of batches, or generations.
         success: Whether `x` is feasible with a finite value, and nothing broke off the search.
         message: Why the search stopped, and what is wrong with the result if anything is.
         reason: Why it stopped, in one word; None while it runs.
@@ -30,6 +31,7 @@ class Result:
     x: Any
     fun: float
     nfev: int
+    nit: int
     success: bool
     message: str
     reason: Reason | None

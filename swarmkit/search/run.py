@@ -4,7 +4,10 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any
 
+from numba.extending import is_jitted
+
 from swarmkit.search.evaluation import Direct, Engine, Inline, Piecewise
+from swarmkit.search.jitted import Jitted
 from swarmkit.search.options import Options
 from swarmkit.search.result import Result
 from swarmkit.search.search import Search
@@ -20,20 +23,17 @@ def run(search: Search, task: Task, options: Options, seeded: bool) -> Result:
     """Run a search to its end. The heavier parts are imported only by the runs that use them."""
     try:
         with ExitStack() as stack:
-            journal = None
-            if options.journal is not None:
-                from swarmkit.search.resume import Journalled
-
-                journal = Journalled(options.journal, search, task, options.trust_journal, seeded)
-                stack.enter_context(journal)
-            evaluate = _evaluator(search, task, options, journal, stack)
-            if journal:
-                journal.resume(evaluate if options.retry_failed else None)
+            journal = _journal(search, task, options, seeded, stack)
+            evaluator = _evaluator(search, task, options, journal, stack)
             if options.progress:
-                from swarmkit.search.progress import progress_bar
+                from swarmkit.search.progress import ProgressBar
 
-                stack.enter_context(progress_bar(search))
-            _loop(search, evaluate, options)
+                stack.enter_context(ProgressBar(search))
+            if journal:
+                if options.retry_failed:
+                    journal.retry(evaluator.evaluate)
+                journal.replay()
+            _loop(search, evaluator, options)
     except KeyboardInterrupt as interrupt:
         search.stop("interrupted")
         search.accept()
@@ -46,11 +46,11 @@ def run(search: Search, task: Task, options: Options, seeded: bool) -> Result:
     return search.result
 
 
-def _loop(search: Search, evaluate: Direct | Piecewise, options: Options) -> None:
+def _loop(search: Search, evaluator: Direct | Piecewise, options: Options) -> None:
     callback, deadline = options.callback, search.deadline
-    guarded = evaluate if isinstance(evaluate, Piecewise) else None
+    guarded = evaluator if isinstance(evaluator, Piecewise) else None
     while not search.reason:
-        evaluate(search.propose(), deadline)
+        evaluator.evaluate(search.propose(), deadline)
         search.accept()
         if guarded:
             search.last_error = guarded.last_error
@@ -67,15 +67,32 @@ def _asks_to_stop(callback: Callable[[Result], Any], result: Result) -> bool:
         return True
 
 
+def _journal(
+    search: Search, task: Task, options: Options, seeded: bool, stack: ExitStack
+) -> "Journalled | None":
+    if options.journal is None:
+        return None
+    from swarmkit.search.journal import Journal
+    from swarmkit.search.resume import Journalled
+
+    journal = Journalled(stack.enter_context(Journal(options.journal)), search, task)
+    journal.claim(seeded, options.trust_journal)
+    stack.callback(journal.stamp)
+    return journal
+
+
 def _evaluator(
     search: Search, task: Task, options: Options, journal: "Journalled | None", stack: ExitStack
 ) -> Direct | Piecewise:
     skip = options.on_error == "skip"
     if not (options.parallel or skip or journal):
-        return Direct(task, search)
+        plain = not (task.vectorized or task.constraints or search.space.names)
+        return (Jitted if plain and is_jitted(task.function) else Direct)(task, search.space)
     engine, shares = _workers(task, options, stack) if options.parallel else (Inline(task), 1)
     together = task.vectorized and options.timeout is None
-    return Piecewise(engine, search, shares if together else 0, skip, journal and journal.store)
+    return Piecewise(
+        engine, search.space, shares if together else 0, skip, journal.store if journal else None
+    )
 
 
 def _workers(task: Task, options: Options, stack: ExitStack) -> tuple[Engine, int]:

@@ -100,6 +100,7 @@ class Search:
             x=self.space.arguments(record.elites[:1, 2:])[0] if record.nfev else None,
             fun=record.sign * cost,
             nfev=record.nfev,
+            nit=record.batches,
             success=not fault and self.reason not in ("failures", "unbounded", "interrupted"),
             message="; ".join(filter(None, [_MESSAGES[self.reason], fault, failure])),
             reason=self.reason,

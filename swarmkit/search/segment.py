@@ -42,35 +42,55 @@ class Segment:
         self._state = optimizer.start(problem, seed)
         size = math.prod(space.levels.tolist())
         self._sweep = Sweep(space, seed) if 0 < size <= min(planned, Sweep.LARGEST) else None
+        self._substituting = bool(len(self._starts) or self._sweep)
+        self._batch = Batch(np.empty((1, space.dim)))
 
     def ask(self, most: float) -> Batch:
         """The next points to evaluate: at least one, and at most `most`."""
-        values = self._next_values()
-        while len(self._elites) >= len(values):
-            self._tell(np.empty(0), np.empty(0))
-            values = self._next_values()
-        known, room = len(self._elites), min(most, self.left)
-        self._cut = len(values) - known > room
-        return Batch(values[known : known + int(room)] if known or self._cut else values)
+        self._points = points = np.ascontiguousarray(self._optimizer.ask(self._state), float)
+        batch = self._batch
+        if points.shape == batch.values.shape:
+            batch.clear()
+        else:
+            self._batch = batch = self._new_batch(points)
+        if not self._space.decode(points, batch.values):
+            raise self._fault("a point outside the unit cube, or NaN")
+        self._whole = len(points) <= most and len(points) <= self.left
+        if self._whole and not self._substituting:
+            return batch
+        return self._edited(batch.values, int(min(most, self.left)))
 
     def tell(self, batch: Batch) -> None:
         """Pass on the scores of the last batch, unless it was cut short."""
-        self.left -= len(batch.costs)
-        if not self._cut:
-            self._tell(batch.costs, batch.violations)
+        costs, violations = batch.costs, batch.violations
+        self.left -= len(costs)
+        if not self._whole:
+            return
+        if known := len(self._points) - len(costs):
+            costs = np.concatenate([self._elites[:known, 0], costs])
+            violations = np.concatenate([self._elites[:known, 1], violations])
+            self._elites = self._elites[known:]
+        self._optimizer.tell(self._state, self._points, costs, violations)
 
-    def _next_values(self) -> Floats:
-        points = np.ascontiguousarray(self._optimizer.ask(self._state), float)
-        try:
-            if points.ndim != 2 or points.shape[1] != self._space.dim or not len(points):
-                raise ValueError(f"the shape is {points.shape}, not (n, {self._space.dim})")
-            values = self._space.decode(points)
-        except ValueError as error:
-            raise ValueError(f"{type(self._optimizer).__name__}.ask is at fault: {error}") from None
-        self._points = points
-        if len(self._starts) or self._sweep:
+    def _new_batch(self, points: Floats) -> Batch:
+        if points.ndim != 2 or points.shape[1] != self._space.dim or not len(points):
+            raise self._fault(f"the shape {points.shape}, not (n, {self._space.dim})")
+        return Batch(np.empty(points.shape))
+
+    def _fault(self, what: str) -> ValueError:
+        return ValueError(f"{type(self._optimizer).__name__}.ask returned {what}")
+
+    def _edited(self, values: Floats, room: int) -> Batch:
+        """The batch with its substitutes, less the elites and whatever exceeds the budget."""
+        if self._substituting:
             self._substitute(values)
-        return values
+        known = len(self._elites)
+        batch = Batch(values[known : known + room])
+        self._whole = len(values) - known <= room
+        if len(batch.values):
+            return batch
+        self.tell(batch)
+        return self.ask(room)
 
     def _substitute(self, values: Floats) -> None:
         """Put in the starting points, exactly as given, and new points in place of repeats."""
@@ -79,12 +99,6 @@ class Segment:
         values[: len(starts)] = starts
         if self._sweep and not self._sweep.replace_repeats(values, len(starts)):
             self._sweep = None
+        self._substituting = bool(len(self._starts) or self._sweep)
         changed = (values != proposed).any(axis=1, keepdims=True)
         self._points = np.where(changed, self._space.encode(values), self._points)
-
-    def _tell(self, costs: Floats, violations: Floats) -> None:
-        if known := len(self._points) - len(costs):
-            costs = np.concatenate([self._elites[:known, 0], costs])
-            violations = np.concatenate([self._elites[:known, 1], violations])
-            self._elites = self._elites[known:]
-        self._optimizer.tell(self._state, self._points, costs, violations)
