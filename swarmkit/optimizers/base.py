@@ -52,7 +52,7 @@ class Optimizer(BaseModel, ABC, Generic[State]):
 
     @abstractmethod
     def ask(self, state: State) -> Floats:
-        """Return one or more points in the unit cube, as an (n, dim) array."""
+        """Return one or more points in the unit cube, as an (n, dim) array, which may be reused."""
 
     @abstractmethod
     def tell(self, state: State, points: Floats, costs: Floats, violations: Floats) -> None:

@@ -26,8 +26,8 @@ class Swarm:
     costs: Floats
     violations: Floats
     location: Floats
-    cost: float = math.inf
-    violation: float = math.inf
+    score: Floats  # the location's cost and violation
+    located: bool = False
     spent: int = 0
 
 
@@ -51,23 +51,22 @@ class FOA(Optimizer[Swarm]):
         """Make a swarm that has no location yet."""
         size = max(self.population, problem.batch)
         dim = problem.dim if self.coding == "direct" else 2 * problem.dim
-        flies, unscored = np.empty((size, dim)), np.full(size, math.inf)
-        return Swarm(problem, new_rng(seed), flies, unscored, unscored, np.zeros(dim))
+        costs, violations = np.full((2, size), math.inf)
+        flies, location, score = np.empty((size, dim)), np.zeros(dim), np.full(2, math.inf)
+        return Swarm(problem, new_rng(seed), flies, costs, violations, location, score)
 
     def ask(self, state: Swarm) -> Floats:
-        """Send out the next generation; anywhere, until one fly has a score."""
-        flies, direct = np.empty(state.flies.shape), self.coding == "direct"
-        if state.cost == math.inf and state.violation in (0, math.inf):
-            fill_uniform(state.rng, flies)
-        else:
+        """Send out the next generation; anywhere, until a fly has found something."""
+        direct = self.coding == "direct"
+        if state.located:
             progress = state.spent / state.problem.budget
-            radius = self.radius * (self.final_radius / self.radius) ** progress
-            self._fly(state, radius, direct, flies)
-        state.flies = flies
-        return flies if direct else reciprocal.to_points(flies, state.problem)
+            self._fly(state, self.radius * (self.final_radius / self.radius) ** progress, direct)
+        else:
+            fill_uniform(state.rng, state.flies)
+        return state.flies if direct else reciprocal.to_points(state.flies, state.problem)
 
-    def _fly(self, swarm: Swarm, radius: float, bounded: bool, flies: Floats) -> None:
-        scatter(swarm.rng, swarm.location, radius, bounded, flies)
+    def _fly(self, swarm: Swarm, radius: float, bounded: bool) -> None:
+        scatter(swarm.rng, swarm.flies, swarm.location, radius, bounded)
 
     def tell(self, state: Swarm, points: Floats, costs: Floats, violations: Floats) -> None:
         """Move the location to the best fly, if that is an improvement."""
@@ -77,14 +76,11 @@ class FOA(Optimizer[Swarm]):
             reciprocal.move_to(state.flies, points, state.problem)
         state.costs, state.violations = costs, violations
         state.spent += len(points)
-        best = _improvement(costs, violations, state.cost, state.violation)
-        if best >= 0:
-            state.location = state.flies[best]
-            state.cost, state.violation = costs.item(best), violations.item(best)
+        state.located = _relocate(state.flies, costs, violations, state.location, state.score)
 
 
 @kernel
-def scatter(rng: Rng, location: Floats, radius: float, bounded: bool, flies: Floats) -> None:
+def scatter(rng: Rng, flies: Floats, location: Floats, radius: float, bounded: bool) -> None:
     """FOA's move: each fly is the location plus a uniform step within the radius."""
     fill_uniform(rng, flies)
     for fly in range(len(flies)):
@@ -94,7 +90,13 @@ def scatter(rng: Rng, location: Floats, radius: float, bounded: bool, flies: Flo
 
 
 @kernel
-def _improvement(costs: Floats, violations: Floats, cost: float, violation: float) -> int:
-    """The best fly if it beats the given score, or else -1."""
+def _relocate(
+    flies: Floats, costs: Floats, violations: Floats, location: Floats, score: Floats
+) -> bool:
+    """Update the location and its score, and return whether that score gives any guidance."""
     best = best_index(costs, violations)
-    return best if better(costs[best], violations[best], cost, violation) else -1
+    if better(costs[best], violations[best], score[0], score[1]):
+        score[0], score[1] = costs[best], violations[best]
+        for axis in range(len(location)):
+            location[axis] = flies[best, axis]
+    return bool(score[1] < math.inf and (score[1] > 0 or score[0] < math.inf))

@@ -24,6 +24,7 @@ class Population:
 
     rng: Rng
     budget: int
+    children: Floats
     parents: Floats
     costs: Floats
     violations: Floats
@@ -51,19 +52,26 @@ class GA(Optimizer[Population]):
         """Make a population that any scored child replaces."""
         size = max(self.population, problem.batch)
         costs, violations = np.full((2, size), math.inf)
-        parents = np.zeros((size, problem.dim))
-        return Population(new_rng(seed), problem.budget, parents, costs, violations)
+        children, parents = np.zeros((2, size, problem.dim))
+        return Population(new_rng(seed), problem.budget, children, parents, costs, violations)
 
     def ask(self, state: Population) -> Floats:
         """Breed the next generation. The first is uniform."""
-        children = np.empty(state.parents.shape)
         if state.spent == 0:
-            fill_uniform(state.rng, children)
+            fill_uniform(state.rng, state.children)
         else:
-            reach = max(1.0 - state.spent / state.budget, 0.0) ** self.decay
-            scored = state.parents, state.costs, state.violations
-            _breed(state.rng, *scored, self.crossover, self.blend, self.mutation, reach, children)
-        return children
+            _breed(
+                state.rng,
+                state.parents,
+                state.costs,
+                state.violations,
+                self.crossover,
+                self.blend,
+                self.mutation,
+                (1.0 - state.spent / state.budget) ** self.decay,
+                state.children,
+            )
+        return state.children
 
     def tell(self, state: Population, points: Floats, costs: Floats, violations: Floats) -> None:
         """Replace the parents by their children."""

@@ -1,6 +1,7 @@
 """Levy-distributed steps, by Mantegna's method (1994, Physical Review E 49:4677)."""
 
 import math
+from functools import cache
 
 import numpy as np
 
@@ -14,18 +15,18 @@ _EXP_SERIES = tuple(1.0 / math.factorial(n) for n in range(8, -1, -1))
 
 
 @kernel
-def levy_steps(rng: Rng, beta: float, count: int) -> Floats:
-    """L = u / |v|^(1/beta), with v standard normal and u normal with Mantegna's deviation."""
+def levy_steps(rng: Rng, sigma: float, beta: float, count: int) -> Floats:
+    """L = u / |v|^(1/beta), with v standard normal and u normal with the deviation `sigma`."""
     u, v = np.empty(count), np.empty(count)
     fill_normal(rng, u)
     fill_normal(rng, v)
-    sigma, exponent = mantegna_sigma(beta), -1.0 / beta
+    exponent = -1.0 / beta
     for index in range(count):
         u[index] *= sigma * _exp(exponent * _log(abs(v[index])))
     return u
 
 
-@kernel
+@cache
 def mantegna_sigma(beta: float) -> float:
     """The deviation of u that gives L the tails of a standard Levy-stable law."""
     numerator = math.gamma(1 + beta) * math.sin(math.pi * beta / 2)

@@ -17,7 +17,7 @@ from swarmkit.arrays import Floats, Ints
 from swarmkit.compiled import fast_kernel, kernel
 from swarmkit.optimizers.box import reflect
 from swarmkit.optimizers.foa import FOA, Swarm, scatter
-from swarmkit.optimizers.levy import levy_steps
+from swarmkit.optimizers.levy import levy_steps, mantegna_sigma
 from swarmkit.optimizers.ranking import best_index, worst_index
 from swarmkit.optimizers.rng import Rng
 
@@ -33,10 +33,17 @@ class LFOA(FOA):
     step: float = Field(default=1.5, gt=0)
     beta: float = Field(default=1.5, ge=0.3, lt=2)
 
-    def _fly(self, swarm: Swarm, radius: float, bounded: bool, flies: Floats) -> None:
-        scored = swarm.flies, swarm.costs, swarm.violations
+    def _fly(self, swarm: Swarm, radius: float, bounded: bool) -> None:
         _generation(
-            swarm.rng, *scored, swarm.location, radius, self.step, self.beta, bounded, flies
+            swarm.rng,
+            swarm.flies,
+            swarm.costs,
+            swarm.violations,
+            swarm.location,
+            radius,
+            self.step * mantegna_sigma(self.beta),
+            self.beta,
+            bounded,
         )
 
 
@@ -48,39 +55,37 @@ def _generation(
     violations: Floats,
     location: Floats,
     radius: float,
-    step: float,
+    scale: float,
     beta: float,
     bounded: bool,
-    moved: Floats,
 ) -> None:
-    # Step 4 for every fly, which step 3 then overrides for the better subswarm.
-    scatter(rng, location, radius, bounded, moved)
-    members, dim = better_subswarm(flies, costs, violations), len(location)
-    levy = levy_steps(rng, beta, len(members) * dim)
+    members, dim = better_subswarm(flies, costs, violations, location), len(location)
+    flights = levy_steps(rng, scale, beta, len(members) * dim)  # step 3
     for member, fly in enumerate(members):
-        if _squared_distance(flies[fly], location) == 0:
-            continue  # its flight would only score the location again
         for axis in range(dim):
-            flight = step * (flies[fly, axis] - location[axis]) * levy[member * dim + axis]
-            moved[fly, axis] = (
-                reflect(location[axis] + flight) if bounded else location[axis] + flight
-            )
-
-
-@kernel
-def better_subswarm(flies: Floats, costs: Floats, violations: Floats) -> Ints:
-    """Steps 1 and 2: the flies that are strictly closer to the best fly than to the worst."""
-    best, worst = flies[best_index(costs, violations)], flies[worst_index(costs, violations)]
-    members, count = np.empty(len(flies), np.int64), 0
-    for fly in range(len(flies)):
-        members[count] = fly
-        count += _squared_distance(flies[fly], best) < _squared_distance(flies[fly], worst)
-    return members[:count]
+            x = location[axis] + (flies[fly, axis] - location[axis]) * flights[member * dim + axis]
+            flights[member * dim + axis] = reflect(x) if bounded else x
+    scatter(rng, flies, location, radius, bounded)  # step 4, for all that made no flight
+    for member, fly in enumerate(members):
+        for axis in range(dim):
+            flies[fly, axis] = flights[member * dim + axis]
 
 
 @fast_kernel
-def _squared_distance(a: Floats, b: Floats) -> float:
-    total = 0.0
-    for axis in range(len(a)):
-        total += (a[axis] - b[axis]) * (a[axis] - b[axis])
-    return total
+def better_subswarm(flies: Floats, costs: Floats, violations: Floats, location: Floats) -> Ints:
+    """Steps 1 and 2: the flies that are strictly closer to the best fly than to the worst.
+
+    A fly on the location is left out, as its flight would only score the location again.
+    """
+    best, worst = best_index(costs, violations), worst_index(costs, violations)
+    members, count = np.empty(len(flies), np.int64), 0
+    for fly in range(len(flies)):
+        to_best = to_worst = 0.0
+        away = False
+        for axis in range(len(location)):
+            to_best += (flies[fly, axis] - flies[best, axis]) ** 2
+            to_worst += (flies[fly, axis] - flies[worst, axis]) ** 2
+            away |= flies[fly, axis] != location[axis]
+        members[count] = fly
+        count += (to_best < to_worst) & away
+    return members[:count]

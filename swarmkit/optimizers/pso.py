@@ -64,17 +64,26 @@ class PSO(Optimizer[Particles]):
         if state.spent == 0:
             return state.positions
         inertia = self.inertia + (self.final_inertia - self.inertia) * state.spent / state.budget
-        moved = np.empty(state.positions.shape)
-        swarm = state.positions, state.velocities, state.bests, state.leader
-        _move(state.rng, *swarm, inertia, self.c1, self.c2, self.max_speed, moved)
-        return moved
+        _move(
+            state.rng,
+            state.positions,
+            state.velocities,
+            state.bests,
+            state.leader,
+            inertia,
+            self.c1,
+            self.c2,
+            self.max_speed,
+        )
+        return state.positions
 
     def tell(self, state: Particles, points: Floats, costs: Floats, violations: Floats) -> None:
         """Update each particle's best point, and the swarm's."""
         state.positions = points
         state.spent += len(points)
-        bests = state.bests, state.costs, state.violations
-        state.leader = _remember(*bests, points, costs, violations)
+        state.leader = _remember(
+            state.bests, state.costs, state.violations, points, costs, violations
+        )
 
 
 @kernel
@@ -88,7 +97,6 @@ def _move(
     c1: float,
     c2: float,
     max_speed: float,
-    moved: Floats,
 ) -> None:
     size, dim = positions.shape
     draws = np.empty((2, size, dim))
@@ -101,7 +109,7 @@ def _move(
             speed = inertia * velocities[particle, axis] + own + social
             speed = min(max(speed, -max_speed), max_speed)
             inside = reflect(x + speed)
-            moved[particle, axis] = inside
+            positions[particle, axis] = inside
             velocities[particle, axis] = speed if inside == x + speed else -speed
 
 

@@ -38,7 +38,7 @@ _HEIGHTS = np.exp(-(_WIDTHS**2) / 2)
 
 def new_rng(seed: int) -> Rng:
     """The state for a seed. Neighbouring seeds give unrelated streams."""
-    return np.random.SeedSequence(seed).generate_state(1, np.uint64)
+    return np.random.SeedSequence(seed).generate_state(1, np.uint64).astype(np.uint64)
 
 
 @kernel
