@@ -5,6 +5,9 @@ swarm methods look good only when the optimum is at the centre of the box, so by
 moves it.
 """
 
+# NumPy's reductions are typed as Any.
+# mypy: disable-error-code="no-any-return"
+
 import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -61,7 +64,7 @@ def _factory(
 
 
 def _total(terms: Floats) -> Floats:
-    return np.add.reduce(terms, axis=1)  # type: ignore[no-any-return]
+    return np.add.reduce(terms, axis=1)
 
 
 def _sphere(z: Floats) -> Floats:
@@ -71,7 +74,7 @@ def _sphere(z: Floats) -> Floats:
 def _schwefel_2_22(z: Floats) -> Floats:
     sizes = np.abs(z)
     with np.errstate(over="ignore"):  # from some 250 variables on, the product can be inf
-        return _total(sizes) + np.prod(sizes, axis=1)  # type: ignore[no-any-return]
+        return _total(sizes) + np.prod(sizes, axis=1)
 
 
 def _schwefel_1_2(z: Floats) -> Floats:
@@ -79,7 +82,7 @@ def _schwefel_1_2(z: Floats) -> Floats:
 
 
 def _schwefel_2_21(z: Floats) -> Floats:
-    return np.abs(z).max(axis=1)  # type: ignore[no-any-return]
+    return np.abs(z).max(axis=1)
 
 
 def _rosenbrock(z: Floats) -> Floats:
@@ -100,7 +103,7 @@ def _noise(z: Floats) -> Floats:
     bits = z.view(np.uint64) * np.arange(1, 2 * z.shape[1], 2, dtype=np.uint64)
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):  # SplitMix64
         bits = (bits ^ (bits >> np.uint64(shift))) * np.uint64(factor)
-    return (np.add.reduce(bits, axis=1) >> np.uint64(11)) * 2.0**-53  # type: ignore[no-any-return]
+    return (np.add.reduce(bits, axis=1) >> np.uint64(11)) * 2.0**-53
 
 
 _SCHWEFEL_CENTRE = 420.968746359982
@@ -127,7 +130,7 @@ def _ackley(z: Floats) -> Floats:
 
 
 def _griewank(z: Floats) -> Floats:
-    ripple: Floats = np.cos(z / np.sqrt(np.arange(1, z.shape[1] + 1))).prod(axis=1)
+    ripple = np.cos(z / np.sqrt(np.arange(1, z.shape[1] + 1))).prod(axis=1)
     return _total(z**2) / 4000 + (1 - ripple)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import typer
 
-from swarmkit.cli import catalogue, compare, paper, report
+from swarmkit.cli import catalogue, compare, paper, predict, report, tune
 
 app = typer.Typer(
     help="Compare optimizers, and tune Relevance Vector Machines on your tables.",
@@ -17,6 +17,8 @@ app = typer.Typer(
 app.command()(compare.compare)
 app.command()(paper.paper)
 app.command()(report.report)
+app.command()(tune.tune)
+app.command()(predict.predict)
 app.command("list")(catalogue.show)
 
 

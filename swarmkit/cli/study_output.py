@@ -47,8 +47,6 @@ def print_table(frame: "pd.DataFrame", title: str = "", digits: str = ".4g") -> 
 
 def show(study: "Study", folder: Path) -> None:
     """Print a table for each of a few objectives, the ranks across them, and the verdict."""
-    import pandas as pd
-
     if not study.within:
         raise ValueError("every run failed")
     summary = study.summary()
@@ -59,11 +57,11 @@ def show(study: "Study", folder: Path) -> None:
         else:
             print_table(_pick(rows, _COLUMNS | {"holdout_mean": "mean holdout"}), name)
     if study.across:
-        ranks = pd.DataFrame(study.across.ranks.items(), columns=["optimizer", "mean rank"])
-        print_table(ranks, f"Across {len(study.within)} objectives", ".2f")
+        print_table(study.across.rank_table(), f"Across {len(study.within)} objectives", ".2f")
     if study.reference:
-        totals = study.reference_table().iloc[-3:, 1:].set_axis([0, 1, 2])
-        print_table(totals.drop(totals.columns[1], axis=1), f"{study.reference} against the others")
+        totals = study.reference_table().iloc[-3:, 3:].set_axis(["wins", "ties", "losses"])
+        totals = totals.T.astype(int).reset_index(names="against")
+        print_table(totals, f"{study.reference} against the others")
     conclude(study, folder)
 
 
@@ -79,6 +77,8 @@ def _show_rvm(study: "Study", name: str, rows: "pd.DataFrame") -> None:
     rows["width"] = rows["width"].map("{:.3g}".format)
     title = f"{name}: fitness is cross-validated accuracy on the training rows"
     print_table(_pick(rows, _RVM_COLUMNS), title, ".4f")
+    if notes := study.facts[name].get("notes"):
+        console().print(notes)
 
 
 def _pick(rows: "pd.DataFrame", headings: dict[str, str]) -> "pd.DataFrame":

@@ -1,14 +1,18 @@
 """The figures of a study. Each takes plain tables and returns SVG."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, Literal
+import math
+from collections.abc import Callable, Mapping, Sequence
+from itertools import pairwise
+from textwrap import wrap
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
-from matplotlib.ticker import FixedLocator, NullLocator
-from rich.cells import cell_len, chop_cells
+from matplotlib.ticker import MaxNLocator, ScalarFormatter
+from rich.cells import cell_len
 
 from swarmkit.arrays import Floats
 from swarmkit.report.figures import COLOURS, styled, to_svg
@@ -17,7 +21,7 @@ from swarmkit.report.figures import COLOURS, styled, to_svg
 Looks = Mapping[str, Mapping[str, Any]]
 
 _WIDE, _NARROW = 6.5, 4.3  # inches; the two fit side by side on the page
-_LABEL_CELLS = 20
+_LABEL_CELLS = 22  # a Chinese character takes two
 
 
 def looks_of(optimizers: Sequence[str]) -> Looks:
@@ -41,14 +45,15 @@ def curves(
     axes = figure.add_subplot(xlabel="evaluations", ylabel=measure)
     with np.errstate(invalid="ignore"):  # inf gives NaN, which is not drawn
         bands = {label: np.quantile(rows, [0.25, 0.5, 0.75], 0) for label, rows in runs.items()}
-    lines = []
-    for i, (label, (low, median, high)) in enumerate(bands.items()):
-        axes.fill_between(evaluations, low, high, color=looks[label]["color"], alpha=0.12, lw=0)
+    place, lines = _scale(axes.yaxis, np.ravel(list(bands.values())), ticks=7), []
+    for i, (label, band) in enumerate(bands.items()):
+        low, median, high = place(band)
+        look = looks[label]
+        axes.fill_between(evaluations, low, high, color=look["color"], alpha=0.12, lw=0)
         gap = max(len(evaluations) // 5, 1)
         marks = slice(i * gap // len(bands), None, gap)
-        lines += axes.plot(evaluations, median, markevery=marks, ms=4.5, lw=1.3, **looks[label])
+        lines += axes.plot(evaluations, median, markevery=marks, ms=4.5, lw=1.3, **look)
     axes.set_xscale("log" if log else "linear")
-    _scale(axes, "y", np.ravel(list(bands.values())))
     figure.legend(lines, map(_wrapped, runs), loc="outside right upper")
     return to_svg(figure)
 
@@ -59,14 +64,14 @@ def spread(runs: pd.DataFrame, column: str, looks: Looks, measure: str) -> str:
     figure = _figure(_NARROW, looks)
     axes = figure.add_subplot(xlabel=measure)
     runs = runs[np.isfinite(runs[column])]
-    _dot_rows(axes, runs, column, looks)
+    place = _scale(axes.xaxis, runs[column].to_numpy(), ticks=4)
+    _dot_rows(axes, runs.assign(place=place(runs[column])), "place", looks)
     for label, values in runs.groupby("optimizer")[column]:
         row, look = list(looks).index(str(label)), looks[str(label)]
-        low, median, high = np.quantile(values, [0.25, 0.5, 0.75])
+        low, median, high = place(np.quantile(values, [0.25, 0.5, 0.75]))
         axes.plot([low, high], [row, row], color=look["color"], lw=13, alpha=0.2, zorder=1.9)
         axes.lines[-1].set_solid_capstyle("butt")
         axes.plot(median, row, "k|", ms=15, mew=1.5)
-    _scale(axes, "x", runs[column].to_numpy())
     return to_svg(figure)
 
 
@@ -82,7 +87,7 @@ def landscape(scored: pd.DataFrame, runs: pd.DataFrame, looks: Looks) -> str:
         look = {**looks[str(label)], "linestyle": "none"}
         above.plot(chosen["width"], 1 - chosen["best"], ms=6, mfc="none", **look)
     _dot_rows(below, runs, "width", looks)
-    above.set(xscale="log", ylabel="fitness (cross-validated accuracy)")
+    above.set(xscale="log", ylabel="fitness")
     below.set(xlabel="kernel width")
     return to_svg(figure)
 
@@ -96,7 +101,7 @@ def rank_diagram(ranks: Mapping[str, float], groups: Sequence[Sequence[str]], lo
         dots.plot(rank, row, ms=7, **looks[label])
         dots.annotate(f"{rank:.2f}", (rank, row), (8, -3), textcoords="offset points")
     _label_rows(dots, ranks)
-    dots.set(xlabel="mean rank (1 is best)", xlim=(0.8, len(ranks) * 1.1 + 0.1))
+    dots.set(xlabel="mean rank (1 is best)", xlim=(0.8, len(ranks) * 1.15))
     dots.locator_params("x", integer=True)
     for column, group in enumerate(groups):
         rows = [list(ranks).index(label) for label in group]
@@ -125,13 +130,14 @@ def _figure(width: float, labels: Mapping[str, Any]) -> Figure:
 
 
 def _rows_height(labels: Mapping[str, Any]) -> float:
-    lines = max(_wrapped(label).count("\n") + 1 for label in labels)
-    return len(labels) * (0.12 + 0.16 * lines)
+    """Inches for evenly spaced rows whose labels do not touch."""
+    lines = [_wrapped(label).count("\n") + 1 for label in labels]
+    return len(labels) * (0.12 + 0.07 * max(map(sum, pairwise([1, *lines]))))
 
 
 def _wrapped(label: str) -> str:
     """The label in at most three short lines; a longer one loses its middle."""
-    lines = chop_cells(" ".join(label.split()), _LABEL_CELLS + 4 * (cell_len(label) < 25))
+    lines = wrap(label, max(_LABEL_CELLS * len(label) // max(cell_len(label), 1), 1))
     return "\n".join(lines if len(lines) <= 3 else [lines[0] + "…", *lines[-2:]])
 
 
@@ -148,25 +154,29 @@ def _label_rows(axes: Axes, labels: Mapping[str, Any]) -> None:
     axes.set_ylim(len(labels) - 0.5, -0.5)
 
 
-def _scale(axes: Axes, which: Literal["x", "y"], values: Floats) -> None:
-    """A log scale for values that span decades, with room for an exact 0."""
+def _scale(axis: Axis, values: Floats, ticks: int) -> Callable[[Any], Floats]:
+    """Label an axis for these values, and return the function that places them on it.
+
+    Values that span decades are placed by their logarithm, with an exact 0 one tick below the
+    rest. matplotlib's own log scales overflow on the 1e-300 that a good run reaches.
+    """
     values = values[np.isfinite(values)]
-    positive = np.log10(values[values > 0])
-    ticks = 4 if which == "x" else 7
-    if not len(positive) or values.min() < 0 or np.ptp(positive) < 2:
-        axes.locator_params(which, nbins=ticks)
-        axes.ticklabel_format(axis=which, useOffset=False)
-        return
-    # Ticks are placed here since matplotlib's own crowd each other, and its minor ones are slow.
-    low, high = max(np.floor(positive.min()), -300), np.floor(positive.max())
-    stride = np.ceil((high - low + 1) / ticks)
-    decades = 10 ** np.arange(high, low - 1, -stride)
-    set_scale = axes.set_xscale if which == "x" else axes.set_yscale
-    if values.min() > 0:
-        set_scale("log")
-    else:
-        set_scale("symlog", linthresh=10**low, linscale=stride)
-        decades = np.append(decades, 0)
-    axis = axes.xaxis if which == "x" else axes.yaxis
-    axis.set_major_locator(FixedLocator(list(decades)))
-    axis.set_minor_locator(NullLocator())
+    powers = np.log10(values[values > 0])
+    if not len(powers) or values.min() < 0 or np.ptp(powers) < 2:
+        axis.set_major_locator(MaxNLocator(ticks, steps=[1, 2, 2.5, 5, 10]))
+        axis.set_major_formatter(ScalarFormatter(useOffset=False))
+        return np.asarray
+    low, high = math.ceil(powers.min()), math.floor(powers.max())
+    stride = math.ceil((high - low + 1) / ticks)
+    labels: dict[float, str] = {
+        power: f"{10.0**power:g}" for power in range(high, low - 1, -stride)
+    }
+    zero = min(min(labels) - stride, powers.min() - stride / 2)
+    labels |= {zero: "0"} if values.min() == 0 else {}
+    axis.set_ticks(list(labels), list(labels.values()))
+
+    def place(values: Any) -> Floats:
+        with np.errstate(divide="ignore"):
+            return np.asarray(np.log10(values)).clip(min=zero)
+
+    return place

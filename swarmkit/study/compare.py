@@ -4,6 +4,7 @@ import platform
 import sys
 import warnings
 from contextlib import ExitStack, closing
+from importlib import import_module
 from os import PathLike
 from pathlib import Path
 from statistics import fmean
@@ -25,6 +26,9 @@ if TYPE_CHECKING:
     from swarmkit.study.results import Study
 
 OPTIMIZERS = ("lfoa", "foa", "ga", "pso", "random")
+# These take seconds to import, which the first run should not wait for.
+_FOR_TABLES = ["swarmkit.study.folder"]
+_FOR_REPORT = ["swarmkit.study.publish", "scipy.stats", "matplotlib.backends.backend_svg"]
 
 
 def compare(
@@ -73,9 +77,9 @@ def compare(
     )
     check_reference(reference, plan.optimizers)
     folder = None if out is None else writable_folder(Path(out))
+    shown = sys.stderr.isatty() if progress is None else progress
     with open_store(folder) as store:
-        shown = sys.stderr.isatty() if progress is None else progress
-        records = _complete(plan, store, workers, scheduler, shown)
+        records = _complete(plan, store, workers, scheduler, shown, bool(folder and report))
         study = _conclude(plan, records, reference, folder, report)
     for note in study.warnings():
         warnings.warn(note, stacklevel=2)
@@ -83,7 +87,7 @@ def compare(
 
 
 def _complete(
-    plan: Plan, store: Store, workers: int, scheduler: str | None, progress: bool
+    plan: Plan, store: Store, workers: int, scheduler: str | None, progress: bool, report: bool
 ) -> list[Record]:
     """Perform the runs that the store lacks, and return the records of all."""
     runs = plan.runs()
@@ -95,13 +99,15 @@ def _complete(
             store.add(records)
             if advance:
                 advance(len(records))
+            if not records:  # the workers are starting, so this process has time to spare
+                for module in _FOR_TABLES + _FOR_REPORT * report:
+                    import_module(module)
     return [store.records[run.key] for run in runs]
 
 
 def _conclude(
     plan: Plan, records: list[Record], reference: str | None, folder: Path | None, report: bool
 ) -> "Study":
-    # pandas, SciPy and matplotlib load only now, so that the first run does not wait for them.
     from swarmkit.study import folder as tables
     from swarmkit.study.results import Study
 
@@ -114,7 +120,7 @@ def _conclude(
         settings=_settings(plan),
     )
     if folder:
-        tables.write_runs(study, folder)
+        tables.write_runs(study.runs, records, folder)
     if folder and report:
         from swarmkit.study.publish import write_report
 

@@ -7,9 +7,9 @@ from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
-# A label holds nothing that marks a path, and brackets count only around settings, so that
-# `rvm:C:\data\a=b (1).csv` is all USE.
-_ENTRY = re.compile(r"(?:([^=:(/\\]+)=)?(.+?)(?:\((\s*\w+\s*=.*)\))?", re.DOTALL)
+# A label, such as DE/rand/1, has no colon and does not begin as a path does, and brackets count
+# only around settings. So `rvm:C:\data\a=b (1).csv` is all USE.
+_ENTRY = re.compile(r"(?:(?![./~])([^=:(\\]+)=)?(.+?)(?:\((\s*\w+\s*=.*)\))?", re.DOTALL)
 
 
 class Entry(BaseModel):

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from swarmkit import __version__
@@ -122,7 +121,7 @@ def _paired(
 
 
 def _best_so_far(steps: pd.DataFrame, maximize: bool) -> pd.DataFrame:
-    steps = steps[np.isfinite(steps["evaluation"]) & steps["best"].notna()]
-    steps = steps.sort_values("evaluation", kind="stable")
+    steps = steps.dropna(subset=["evaluation", "best"]).sort_values("evaluation", kind="stable")
     values = steps.groupby(RUN)["best"]
-    return steps.assign(best=values.cummax() if maximize else values.cummin())
+    steps["best"] = values.cummax() if maximize else values.cummin()
+    return steps

@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from swarmkit.report.tables import write_csv
-from swarmkit.study.results import RUN, Study
+from swarmkit.report.tables import write_csv, write_series_csv
+from swarmkit.study.results import RUN
 from swarmkit.study.store import Record
 
 _COLUMNS = [*RUN, "best", "evaluations", "holdout", "optimum", "seconds"]
@@ -46,17 +46,17 @@ def widths_frames(records: Sequence[Record]) -> dict[str, pd.DataFrame]:
     return {name: pd.DataFrame(sorted(rows), columns=columns) for name, rows in scored.items()}
 
 
-def write_runs(study: Study, folder: Path) -> None:
+def write_runs(runs: pd.DataFrame, records: Sequence[Record], folder: Path) -> None:
     """Write `runs.csv` and `history.csv`, after setting aside any results that they would lose."""
-    runs, fresh = study.runs, folder / "runs.new"
+    fresh = folder / "runs.new"
     if "x" in runs:
-        runs = runs.assign(x=[json.dumps(x, ensure_ascii=False) if x else None for x in runs["x"]])
+        runs = runs.assign(x=[json.dumps(x, ensure_ascii=False) if x else "" for x in runs["x"]])
     write_csv(runs, fresh)
     if not _finished_rows(folder / "runs.csv") <= _finished_rows(fresh):
         _set_aside(folder)
     fresh.replace(folder / "runs.csv")
-    if study.history is not None:
-        write_csv(study.history, folder / "history.csv")
+    series = (((run.objective, run.optimizer, run.repeat), run.steps, run.costs) for run in records)
+    write_series_csv([*RUN, "evaluation", "best"], series, folder / "history.csv")
 
 
 def _finished_rows(path: Path) -> set[tuple[bytes, ...]]:

@@ -88,7 +88,7 @@ def _measures(study: Study) -> pd.DataFrame:
     """The runs, with the evaluations that each took to the fitness that all on its split reach."""
     runs = pd.concat(map(study.chosen_widths, DATA))
     runs["common"] = runs.groupby(["objective", "repeat"])["best"].transform("max")
-    steps = runs[[*RUN, "common"]].merge(study.history, on=RUN)
+    steps = runs[[*RUN, "common"]].merge(pd.DataFrame(study.history), on=RUN)
     reached = steps[steps["best"] <= steps["common"] + 1e-12].groupby(RUN)["evaluation"].min()
     return runs.join(reached, on=RUN).assign(fitness=1 - runs["best"])
 

@@ -13,7 +13,7 @@ import swarmkit
 from swarmkit.fingerprint import fingerprint
 from swarmkit.objective import Objective
 from swarmkit.optimizers.base import Optimizer
-from swarmkit.search.search import Search
+from swarmkit.space import Space
 from swarmkit.study.sources import Source
 from swarmkit.study.store import Run
 
@@ -53,7 +53,7 @@ class Plan:
     def _instances(self, name: str) -> list[Objective]:
         try:
             instances = [self.sources[name].instance(seed) for seed in self._instance_seeds]
-            Search(instances[0].space, "random", budget=1, seed=0)  # checks the bounds
+            Space(instances[0].space)  # checks the bounds
         except Exception as error:
             error.add_note(f"Raised while making the objective {name}.")
             raise

@@ -51,22 +51,19 @@ def write_report(study: Study, folder: Path, template: str = "study.html", **ext
     if study.held_out:
         exhibits.table("holdout_tests", stacked(study.held_out))
     if study.across:
-        exhibits.table("ranks", pd.DataFrame(study.across.ranks.items(), columns=_RANKS))
+        exhibits.table("ranks", study.across.rank_table())
         exhibits.table("tests_across", study.across.table())
+    overall = study.across or next(iter(study.within.values()), None)
+    reference = exhibits.table("reference", study.reference_table()) if study.reference else None
     context = {
-        "title": f"{len(study.optimizers)} optimizers on {_subject(study)}",
+        "title": f"Optimizers compared on {_subject(study)}",
         "study": study,
-        "reference": exhibits.table("reference", study.reference_table())
-        if study.reference
-        else None,
-        "overall": study.across or next(iter(study.within.values()), None),
+        "overall": overall,
+        "ranks": _rank_figure(study, overall, exhibits),
+        "reference": reference,
         "sections": list(_sections(study, summary, exhibits)),
     }
-    context["ranks"] = _rank_figure(study, context["overall"], exhibits)
     write_page(folder / "report.html", template, **context | extra)
-
-
-_RANKS = ["optimizer", "mean rank"]
 
 
 def _subject(study: Study) -> str:

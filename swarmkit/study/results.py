@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from swarmkit.study import statistics
@@ -98,7 +99,7 @@ class Study:
         table = self.runs.groupby(RUN[:2], sort=False).agg(**columns).reset_index()
         ranks = {name: comparison.ranks for name, comparison in self.within.items()}
         labels = table[RUN[:2]].itertuples(index=False)
-        return table.assign(rank=[ranks.get(name, {}).get(label) for name, label in labels])
+        return table.assign(rank=[ranks.get(name, {}).get(label, np.nan) for name, label in labels])
 
     def tests(self) -> pd.DataFrame:
         """A row for each objective and pair of optimizers, with its effect size and p."""
@@ -110,19 +111,18 @@ class Study:
             raise ValueError("this study has no reference; name one of its optimizers as such")
         summary = self.summary().set_index(RUN[:2]).to_dict()
         rivals = [label for label in self.optimizers if label != self.reference]
-        words = {1: "win", 0: "tie", -1: "loss"}
-        signs = {
-            name: {rival: comparison.sign(self.reference, rival) for rival in rivals}
+        results = {
+            name: [comparison.result(self.reference, rival) for rival in rivals]
             for name, comparison in self.within.items()
         }
-        rows = []
+        rows: list[list[Any]] = []
         for name in self.within:
             for measure in ("best", "mean", "std", "worst"):
                 cells = [summary[measure].get((name, label)) for label in [self.reference, *rivals]]
                 rows.append([name, measure, *cells])
-            rows.append([name, "result", None, *(words[sign] for sign in signs[name].values())])
-        for sign, word in words.items():
-            counts = [sum(row[rival] == sign for row in signs.values()) for rival in rivals]
+            rows.append([name, "result", None, *results[name]])
+        for word in ("win", "tie", "loss"):
+            counts = [sum(row[i] == word for row in results.values()) for i in range(len(rivals))]
             rows.append(["total", word, None, *counts])
         return pd.DataFrame(rows, columns=["objective", "measure", self.reference, *rivals])
 
@@ -135,10 +135,13 @@ class Study:
         """A sentence for each kind of run that gave no usable value."""
         failed = self.runs[self.runs["best"].isna()]
         failed = failed if "error" in failed else failed.assign(error="no value is given")
+        kinds = [error.partition(":")[0] for error in failed["error"]]
         notes = [
-            f"{len(runs)} of the runs of {label} on {name} failed, and the statistics leave them "
-            f"out. Repeat {runs['repeat'].iloc[0]}: {runs['error'].iloc[0]}"
-            for (name, label), runs in failed.groupby(RUN[:2], sort=False)
+            f"{len(runs)} of {len(self.runs)} runs failed, and the statistics leave them out. "
+            "The first is {optimizer} on {objective}, repeat {repeat}: {error}".format(
+                **runs.iloc[0]
+            )
+            for _, runs in failed.groupby(np.array(kinds), sort=False)
         ]
         worst = float("-inf" if self.maximize else "inf")
         if lost := (self.runs["best"] == worst).sum():

@@ -1,10 +1,10 @@
 """Getting a study's runs done: here, on every core, or on Dask, with the same numbers."""
 
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, Future, wait
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 from contextlib import contextmanager
-from functools import lru_cache
+from functools import lru_cache, partial
 from time import monotonic
 from typing import Any
 
@@ -31,8 +31,8 @@ class Schedule:
         self._packed: dict[int, bytes] = {}
         self._learn(stored)
 
-    def finished(self, workers: int, scheduler: str | None) -> Iterator[list[Record]]:
-        """Yield the records as runs finish. Close it to end the workers."""
+    def finished(self, workers: int, scheduler: str | None) -> Generator[list[Record]]:
+        """Yield records as runs finish, and none once workers have begun. Closing it ends them."""
         if self._left and scheduler:
             with _dask(scheduler) as (submit, lanes):
                 yield from self._spread(submit, lanes)
@@ -88,7 +88,7 @@ class Schedule:
 
     def _learn(self, records: Iterable[Record]) -> None:
         for record in records:
-            scored = {(width,): error for width, error in record.widths}
+            scored = (((width,), error) for width, error in record.widths)
             self._known[record.objective, record.repeat].update(scored)
 
     def _job(self, run: Run) -> Job:
@@ -116,7 +116,15 @@ def _dask(address: str) -> Iterator[tuple[Submit, Callable[[], int]]]:
         from distributed import Client
     except ImportError:
         raise ImportError("a scheduler needs Dask: install swarmkit with its dask extra") from None
-    with Client(address, set_as_default=False) as client:
-        executor = client.get_executor(pure=False)
-        threads = lru_cache(1)(lambda _second: max(sum(client.nthreads().values()), 1))
-        yield lambda jobs: executor.submit(perform_some, jobs), lambda: threads(int(monotonic()))
+    with Client(address, timeout=10, set_as_default=False) as client:  # type: ignore[no-untyped-call]
+        executor: Executor = client.get_executor(pure=False)
+
+        def submit(jobs: list[Job]) -> Future[list[Record]]:
+            # As an argument, the jobs would be searched item by item for Dask's own objects.
+            return executor.submit(partial(perform_some, jobs))
+
+        @lru_cache(maxsize=1)
+        def threads(_second: int) -> int:
+            return max(sum(client.nthreads().values()), 1)
+
+        yield submit, lambda: threads(int(monotonic()))

@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from pydantic import ValidationError
 
@@ -117,7 +117,7 @@ def _own_source(thing: Any, name: str, settings: dict[str, Any]) -> Source:
         raise TypeError(f"an objective is a name, a function or an Objective, not {thing!r}")
     if not isinstance(thing, Objective):
         bounds = settings.pop("bounds", getattr(thing, "bounds", None))
-        if bounds is None and "seed" in inspect.signature(thing).parameters:
+        if bounds is None and _is_factory(thing, settings):
             return _checked(Source(thing, (), settings), name)
         if bounds is None:
             short = name.rpartition(":")[2]
@@ -129,6 +129,15 @@ def _own_source(thing: Any, name: str, settings: dict[str, Any]) -> Source:
     if settings:
         raise ValueError(f"{name} takes no setting {next(iter(settings))!r}")
     return Source(thing)
+
+
+def _is_factory(function: Callable[..., Any], settings: Mapping[str, Any]) -> bool:
+    """Whether it takes `seed`, and no point."""
+    parameters = inspect.signature(function).parameters
+    needed = [
+        name for name, parameter in parameters.items() if parameter.default is parameter.empty
+    ]
+    return "seed" in parameters and set(needed[:1]) <= {"seed", *settings}
 
 
 def _checked(source: Source, name: str) -> Source:
@@ -152,11 +161,11 @@ def _members(label: str, source: Source) -> list[tuple[str, Source]]:
 
 
 def _named_optimizer(item: Entry, files: UserFiles) -> Optimizer[Any]:
-    found = files.find(item.use) or registry.optimizer(item.use)
+    found: Any = files.find(item.use) or registry.optimizer(item.use)
     try:
         if isinstance(found, type) and issubclass(found, Optimizer):
             return found(**item.settings)
-        optimizer = registry.optimizer(found)
+        optimizer = registry.optimizer(cast(Any, found))
         chosen = {name: getattr(optimizer, name) for name in optimizer.model_fields_set}
         return type(optimizer)(**chosen | item.settings)
     except ValidationError as error:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+import scipy  # loads `stats` on first use, which a study without a report never pays for
 
 from swarmkit.arrays import Floats
 
@@ -83,6 +83,15 @@ class Comparison:
         """1 if `first` is better, -1 if it is worse, and 0 if they are not told apart."""
         return ((first, second) in self.wins) - ((second, first) in self.wins)
 
+    def result(self, first: str, second: str) -> str | None:
+        """A "win", "tie" or "loss" for `first`, or None if either has no results here."""
+        present = first in self.ranks and second in self.ranks
+        return ("tie", "win", "loss")[self.sign(first, second)] if present else None
+
+    def rank_table(self) -> pd.DataFrame:
+        """A row for each optimizer, best first."""
+        return pd.DataFrame(self.ranks.items(), columns=["optimizer", "mean rank"])
+
     def table(self) -> pd.DataFrame:
         """A row for each pair, with the winner if there is one."""
         better = [("", a, b)[self.sign(a, b)] for a, b, *_ in self.pairs]
@@ -131,7 +140,7 @@ def wilcoxon(gaps: Floats) -> tuple[float, float]:
     untied = gaps[gaps != 0]
     if not len(untied):
         return 0.0, 1.0
-    ranks = np.sign(untied) * stats.rankdata(np.abs(untied))
+    ranks = np.sign(untied) * scipy.stats.rankdata(np.abs(untied))
     effect = float(ranks.sum() / np.abs(ranks).sum())
     return effect, _signed_rank_p(tuple(np.sort(ranks)), len(gaps) - len(untied))
 
@@ -142,8 +151,10 @@ def _signed_rank_p(ranks: tuple[float, ...], ties: int) -> float:
         return 1.0
     if len(ranks) + ties <= 13 and (ties or len(set(np.abs(ranks))) < len(ranks)):
         # What `wilcoxon` does here, but it takes seconds, as it ranks every permutation again.
-        return float(stats.permutation_test((ranks,), np.sum, permutation_type="samples").pvalue)
-    return float(stats.wilcoxon(np.append(ranks, np.zeros(ties))).pvalue)
+        return float(
+            scipy.stats.permutation_test((ranks,), np.sum, permutation_type="samples").pvalue
+        )
+    return float(scipy.stats.wilcoxon(np.append(ranks, np.zeros(ties))).pvalue)
 
 
 def corrected_t(gaps: Floats, test_to_train: float) -> tuple[float, float]:
@@ -155,7 +166,7 @@ def corrected_t(gaps: Floats, test_to_train: float) -> tuple[float, float]:
         # Accuracies are discrete, so equal gaps happen by chance: only their signs are evidence.
         return mean, 2.0 ** (1 - n)
     error = np.sqrt((1 / n + test_to_train) * gaps.var(ddof=1))
-    return mean, float(2 * stats.t.sf(abs(mean) / error, n - 1))
+    return mean, float(2 * scipy.stats.t.sf(abs(mean) / error, n - 1))
 
 
 def friedman(values: pd.DataFrame) -> float | None:
@@ -165,7 +176,7 @@ def friedman(values: pd.DataFrame) -> float | None:
         return None
     if not np.ptp(ranks, axis=1).any():
         return 1.0
-    return float(stats.friedmanchisquare(*ranks.T).pvalue)
+    return float(scipy.stats.friedmanchisquare(*ranks.T).pvalue)
 
 
 def holm(p: Sequence[float]) -> Floats:

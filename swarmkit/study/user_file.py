@@ -51,6 +51,6 @@ def _run(path: Path) -> types.ModuleType:
         raise ValueError(f"cannot run {where}: {type(error).__name__}: {error}") from error
     # Workers on a cluster need not see the file, or the files beside it that it imports.
     for imported in [module, *(sys.modules[name] for name in set(sys.modules) - before)]:
-        if Path(getattr(imported, "__file__", None) or "/").parent == path.parent:
+        if (file := getattr(imported, "__file__", None)) and Path(file).parent == path.parent:
             cloudpickle.register_pickle_by_value(imported)
     return module

@@ -1,0 +1,71 @@
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import swarmkit as sk
+from swarmkit.study.external import read_study
+
+
+def read(text, history=None, maximize=False, **options):
+    Path("runs.csv").write_text(text)
+    Path("steps.csv").write_text(history or "")
+    steps = Path("steps.csv") if history else None
+    return read_study(Path("runs.csv"), maximize=maximize, history=steps, **options)
+
+
+def test_report_of_our_own_runs_gives_the_same_tables_and_curves(command):
+    optimizers = {"=a, b": "ga", "007": "pso"}
+    sk.compare("ackley:2", optimizers, repeats=7, budget=60, workers=1, out="out")
+    command("report", "out/runs.csv", "--minimize")
+    for name in ["summary.csv", "tables/tests.csv", "figures/curves-ackley-2.svg"]:
+        assert Path("report", name).read_bytes() == Path("out", name).read_bytes()
+
+
+@pytest.mark.parametrize(("direction", "winner"), [("--minimize", "A"), ("--maximize", "B")])
+def test_direction_decides_the_winner(command, direction, winner):
+    rows = [f"{label};{run};{run + lead},5" for run in range(8) for lead, label in enumerate("AB")]
+    Path("other.csv").write_text("\n".join(["Algorithm;Run;Fitness", *rows]))
+    printed = command("report", "other.csv", direction)
+    assert f"{winner} has the best mean rank and is better than" in printed
+    assert pd.read_csv("report/summary.csv")["mean"].tolist() == [4, 5]
+    assert not list(Path("report/figures").glob("curves*"))
+
+
+def test_runs_that_share_no_repeat_are_paired_in_order_with_their_histories():
+    study = read(
+        "method,seed,score\na,11,5\na,12,6\nb,21,7\nb,22,8\n",
+        "method,seed,nfev,score\nb,22,30,2\nb,22,10,1\nb,22,20,8\nc,1,1,1\n",
+        maximize=True,
+    )
+    assert study.tests()["n"].tolist() == [2]
+    steps = study.history[["optimizer", "repeat", "evaluation", "best"]].to_numpy().tolist()
+    assert steps == [["b", 1, 10, 1], ["b", 1, 20, 8], ["b", 1, 30, 8]]
+
+
+def test_columns_can_be_named():
+    columns = {"optimizer": "who", "best": "cost", "objective": "case"}
+    study = read("case,who,cost,score\nf,a,1,9\nf,b,2,8\n", columns=columns)
+    assert study.within["f"].ranks == {"a": 1, "b": 2}
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("objective,who,best\nf,a,1\n", "--column optimizer=NAME"),
+        ("optimizer,cost,score\na,1,2\n", "each of 'cost', 'score' may be the best"),
+        ("case,optimizer,best\nf,a,1\ng,a,2\n", "--column objective=NAME"),
+        ("optimizer,repeat,best\na,1,1\na,1,2\n", "row 3 has the same optimizer, repeat"),
+        ("optimizer,repeat,best\na,1,1\n,2,2\n", "row 3 has no optimizer"),
+        ("optimizer,repeat,best\na,1,1\na,2,2\na,3,oops\n", "'oops' in row 4"),
+    ],
+)
+def test_doubtful_tables_are_refused(text, message):
+    with pytest.raises(ValueError, match=message):
+        read(text)
+
+
+def test_the_report_never_overwrites_its_input(command):
+    Path("summary.csv").write_text("optimizer,best\na,1\n")
+    printed = command("report", "summary.csv", "--minimize", "--out", ".", status=1)
+    assert "would overwrite" in printed
