@@ -38,8 +38,7 @@ def _constraint(given: Any, tolerance: float) -> Constraint:
         raise TypeError(f"a constraint is a function or one of SciPy's constraints, not {given!r}")
     if np.any(np.greater(lower, upper)):
         raise ValueError(f"a constraint's lower bound {lower} is above its upper bound {upper}")
-    slack = tolerance * np.equal(lower, upper)
-    return _Between(function, args, lower - slack, upper + slack)
+    return Between(function, args, np.asarray(lower, float), np.asarray(upper, float), tolerance)
 
 
 def _product(x: Any, matrix: Any) -> Any:
@@ -49,12 +48,32 @@ def _product(x: Any, matrix: Any) -> Any:
 
 
 @dataclass(frozen=True)
-class _Between:
+class Between:
+    """A function whose values must lie within bounds. Equal bounds make an equality."""
+
     function: Callable[..., Any]
     args: tuple[Any, ...]
     lower: Floats
     upper: Floats
+    tolerance: float
 
     def __call__(self, x: Any) -> Any:
-        values = constraint_values(self.function(x, *self.args))
-        return np.abs(values - np.minimum(np.maximum(values, self.lower), self.upper))
+        """How far each value is outside its bounds."""
+        values = self._values(x)
+        nearest = np.minimum(np.maximum(values, self.lower), self.upper)
+        outside = np.subtract(values, nearest, out=np.zeros(nearest.shape), where=values != nearest)
+        return np.abs(outside) - self.tolerance * (self.lower == self.upper)
+
+    def misses(self, x: Any) -> Floats:
+        """The signed errors of the equalities alone, in tolerances."""
+        errors = (self._values(x) - self.lower) / self.tolerance
+        return np.where(self.lower == self.upper, errors, 0.0).ravel()
+
+    def _values(self, x: Any) -> Floats:
+        return constraint_values(self.function(x, *self.args))
+
+
+def equalities(constraints: Iterable[Constraint]) -> list[Between]:
+    """Those constraints that hold an equality."""
+    bounded = (each for each in constraints if isinstance(each, Between))
+    return [each for each in bounded if np.any(each.lower == each.upper)]

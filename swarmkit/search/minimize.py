@@ -8,7 +8,8 @@ from typing import Any, Literal
 from swarmkit import checks
 from swarmkit.objective import Objective
 from swarmkit.optimizers.base import Optimizer
-from swarmkit.search.constraints import as_constraints
+from swarmkit.search.constraints import as_constraints, equalities
+from swarmkit.search.equalities import Projection
 from swarmkit.search.options import Options
 from swarmkit.search.result import Result
 from swarmkit.search.run import run
@@ -44,7 +45,7 @@ def minimize(
 ) -> Result:
     """Find the point of a space where a function is least.
 
-    Ctrl-C raises `KeyboardInterrupt` as usual, with the best point so far in its `result`.
+    An exception that ends the run, Ctrl-C's too, holds the best point so far in its `result`.
 
     Args:
         function: Takes a point and returns a number or an `Outcome`; NaN counts as a failure.
@@ -106,6 +107,8 @@ def minimize(
         batch=batch,
         maximize=maximize,
     )
+    if exact := equalities(constraints):
+        search.repair = Projection(exact, search.space)
     return run(search, Task(function, constraints, vectorized), options, seeded=seed is not None)
 
 

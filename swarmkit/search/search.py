@@ -2,12 +2,14 @@
 
 import math
 import secrets
+from collections.abc import Callable
 from time import perf_counter
 from typing import Any
 
 import numpy as np
 
 from swarmkit import checks, registry
+from swarmkit.arrays import Floats
 from swarmkit.optimizers.base import Optimizer
 from swarmkit.search.batch import Batch
 from swarmkit.search.record import Record
@@ -64,6 +66,7 @@ class Search:
         if target is not None:
             self._target = self.record.sign * checks.number("target", target)
         self._batch_size = checks.whole("batch", batch, 1)
+        self.repair: Callable[[Floats], None] | None = None
         self.segments = 0
         self.segment: Segment | None = None
         self.batch: Batch | None = None
@@ -129,6 +132,8 @@ class Search:
             if segment is None or not segment.left:
                 segment = self.begin(self._plan())
             self.batch = segment.ask(self.budget - self.record.nfev)
+            if self.repair:
+                self.repair(self.batch.values[len(self.starts[self.record.nfev :]) :])
         return self.batch
 
     def accept(self) -> None:
