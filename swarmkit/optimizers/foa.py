@@ -12,6 +12,7 @@ from swarmkit.compiled import kernel
 from swarmkit.optimizers import reciprocal
 from swarmkit.optimizers.base import Optimizer, Problem
 from swarmkit.optimizers.box import reflect
+from swarmkit.optimizers.hops import Hops, hop, hops_of
 from swarmkit.optimizers.ranking import best_index, better
 from swarmkit.optimizers.rng import Rng, fill_uniform, new_rng
 
@@ -22,6 +23,7 @@ class Swarm:
 
     problem: Problem
     rng: Rng
+    hops: Hops | None
     flies: Floats
     costs: Floats
     violations: Floats
@@ -53,7 +55,9 @@ class FOA(Optimizer[Swarm]):
         dim = problem.dim if self.coding == "direct" else 2 * problem.dim
         costs, violations = np.full((2, size), math.inf)
         flies, location, score = np.empty((size, dim)), np.zeros(dim), np.full(2, math.inf)
-        return Swarm(problem, new_rng(seed), flies, costs, violations, location, score)
+        return Swarm(
+            problem, new_rng(seed), hops_of(problem), flies, costs, violations, location, score
+        )
 
     def ask(self, state: Swarm) -> Floats:
         """Send out the next generation; anywhere, until a fly has found something."""
@@ -61,6 +65,8 @@ class FOA(Optimizer[Swarm]):
         if state.located:
             progress = state.spent / state.problem.budget
             self._fly(state, self.radius * (self.final_radius / self.radius) ** progress, direct)
+            if state.hops and direct:
+                hop(state.rng, state.flies, *state.hops)
         else:
             fill_uniform(state.rng, state.flies)
         return state.flies if direct else reciprocal.to_points(state.flies, state.problem)

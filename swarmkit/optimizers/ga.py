@@ -14,6 +14,7 @@ from swarmkit.arrays import Floats
 from swarmkit.compiled import kernel
 from swarmkit.optimizers.base import Optimizer, Problem
 from swarmkit.optimizers.box import reflect
+from swarmkit.optimizers.hops import Hops, hop, hops_of
 from swarmkit.optimizers.ranking import best_index, better, worst_index
 from swarmkit.optimizers.rng import Rng, below, fill_uniform, new_rng, uniform
 
@@ -24,6 +25,7 @@ class Population:
 
     rng: Rng
     budget: int
+    hops: Hops | None
     children: Floats
     parents: Floats
     costs: Floats
@@ -53,7 +55,9 @@ class GA(Optimizer[Population]):
         size = max(self.population, problem.batch)
         costs, violations = np.full((2, size), math.inf)
         children, parents = np.zeros((2, size, problem.dim))
-        return Population(new_rng(seed), problem.budget, children, parents, costs, violations)
+        return Population(
+            new_rng(seed), problem.budget, hops_of(problem), children, parents, costs, violations
+        )
 
     def ask(self, state: Population) -> Floats:
         """Breed the next generation. The first is uniform."""
@@ -71,6 +75,8 @@ class GA(Optimizer[Population]):
                 (1.0 - state.spent / state.budget) ** self.decay,
                 state.children,
             )
+            if state.hops:
+                hop(state.rng, state.children, *state.hops)
         return state.children
 
     def tell(self, state: Population, points: Floats, costs: Floats, violations: Floats) -> None:

@@ -10,6 +10,7 @@ from swarmkit.arrays import Floats
 from swarmkit.compiled import kernel
 from swarmkit.optimizers.base import Optimizer, Problem
 from swarmkit.optimizers.box import reflect
+from swarmkit.optimizers.hops import Hops, hop, hops_of
 from swarmkit.optimizers.ranking import best_index, better
 from swarmkit.optimizers.rng import Rng, fill_uniform, new_rng
 
@@ -20,6 +21,7 @@ class Particles:
 
     rng: Rng
     budget: int
+    hops: Hops | None
     positions: Floats
     velocities: Floats
     bests: Floats
@@ -57,7 +59,9 @@ class PSO(Optimizer[Particles]):
         velocities = self.max_speed * (2.0 * velocities - 1.0)
         costs, violations = np.full((2, size), math.inf)
         bests = positions.copy()
-        return Particles(rng, problem.budget, positions, velocities, bests, costs, violations)
+        return Particles(
+            rng, problem.budget, hops_of(problem), positions, velocities, bests, costs, violations
+        )
 
     def ask(self, state: Particles) -> Floats:
         """Move every particle one step."""
@@ -75,6 +79,8 @@ class PSO(Optimizer[Particles]):
             self.c2,
             self.max_speed,
         )
+        if state.hops:
+            hop(state.rng, state.positions, *state.hops)
         return state.positions
 
     def tell(self, state: Particles, points: Floats, costs: Floats, violations: Floats) -> None:
