@@ -1,0 +1,104 @@
+"""Any optimizer as a `method` of `scipy.optimize.minimize`."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.optimize import Bounds, OptimizeResult
+
+from swarmkit import checks, registry
+from swarmkit.optimizers.base import Optimizer
+from swarmkit.search.minimize import minimize
+from swarmkit.search.result import Result
+
+# SciPy passes these to every method, and asks that those that it cannot use be ignored.
+_DERIVATIVES = "jac", "hess", "hessp"
+_SCIPY_NAMES = {"maxfev": "budget", "maxfun": "budget", "disp": "progress", "rng": "seed"}
+
+
+def scipy_method(
+    optimizer: str | Optimizer[Any] = "auto", **defaults: Any
+) -> Callable[..., OptimizeResult]:
+    """A `method` for `scipy.optimize.minimize`, which then needs finite `bounds`.
+
+    `defaults` and SciPy's `options` are keywords of `swarmkit.minimize`. SciPy's own `maxfev`,
+    `maxiter` (generations) and `disp` work too. `tol` is refused, as no search here stops on one.
+    """
+    chosen = registry.optimizer(optimizer)
+
+    def method(
+        fun: Callable[..., Any],
+        x0: Any,
+        args: tuple[Any, ...] = (),
+        bounds: Any = None,
+        callback: Callable[..., Any] | None = None,
+        **options: Any,
+    ) -> Any:
+        options = _renamed(defaults) | _renamed(options)
+        monitor = _Monitor(callback, options.pop("maxiter", None))
+        space = _space(bounds, len(x0))
+        result = minimize(
+            _WithArgs(fun, args) if args else fun,
+            space,
+            chosen,
+            x0=np.clip(x0, *space.T),  # as SciPy's bounded methods do
+            callback=monitor if callback or monitor.maxiter else None,
+            **options,
+        )
+        converted = _converted(result)
+        if result.reason == "callback" and result.nit == monitor.maxiter:
+            converted.message = result.message.replace("the callback", "maxiter", 1)
+        return converted
+
+    return method
+
+
+def _renamed(options: dict[str, Any]) -> dict[str, Any]:
+    if "tol" in options:
+        raise ValueError("tol cannot be honoured: stop with the options maxfev, target or max_time")
+    return {_SCIPY_NAMES.get(k, k): value for k, value in options.items() if k not in _DERIVATIVES}
+
+
+def _space(bounds: Any, dim: int) -> Any:
+    if bounds is None:
+        raise ValueError("a swarmkit method needs bounds")
+    pairs = np.array(np.transpose([bounds.lb, bounds.ub]) if isinstance(bounds, Bounds) else bounds)
+    if pairs.shape not in ((1, 2), (dim, 2)):
+        raise ValueError(f"bounds must be {dim} (lower, upper) pairs, one for each value of x0")
+    if not np.isfinite(pairs.astype(float)).all():
+        raise ValueError("bounds must all be finite, not None or inf")
+    return np.broadcast_to(pairs.astype(float), (dim, 2))
+
+
+@dataclass(frozen=True)
+class _WithArgs:
+    function: Callable[..., Any]
+    args: tuple[Any, ...]
+
+    def __call__(self, x: Any) -> Any:
+        return self.function(x, *self.args)
+
+
+class _Monitor:
+    """Calls a callback of either of SciPy's forms, and ends the search after `maxiter` batches."""
+
+    def __init__(self, callback: Callable[..., Any] | None, maxiter: int | None) -> None:
+        self._callback = callback
+        self.maxiter = None if maxiter is None else checks.whole("maxiter", maxiter, 1)
+        parameters = inspect.signature(callback).parameters if callback else ()
+        self._wants_result = set(parameters) == {"intermediate_result"}
+
+    def __call__(self, result: Result) -> bool:
+        if self._callback and self._wants_result:
+            self._callback(intermediate_result=_converted(result, history=False))
+        elif self._callback:
+            self._callback(result.x)
+        return result.nit == self.maxiter
+
+
+def _converted(result: Result, history: bool = True) -> Any:
+    names = "x", "fun", "nfev", "nit", "success", "message", "violation", "seed"
+    fields = {name: getattr(result, name) for name in (*names, *["history"] * history)}
+    return OptimizeResult(fields | {"status": 0 if result.success else 1})  # type: ignore[call-arg]

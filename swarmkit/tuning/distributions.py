@@ -1,0 +1,61 @@
+"""scikit-learn's `param_distributions` as a search space."""
+
+from collections.abc import Callable, Mapping, Sequence
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from swarmkit.variables import Choice, Float, Int, Variable
+
+_EDGE = 1e-6  # of probability, kept from each end, where a quantile may be infinite
+
+
+class Distributions:
+    """One dict of parameters or a list of them, among which the search then also chooses.
+
+    Attributes:
+        space: The variables to search.
+    """
+
+    def __init__(self, given: Mapping[str, Any] | Sequence[Mapping[str, Any]]) -> None:
+        self._grids = [given] if isinstance(given, Mapping) else [*given]
+        if not self._grids or not all(isinstance(grid, Mapping) for grid in self._grids):
+            raise TypeError(f"param_distributions is a dict or a list of dicts, not {given!r}")
+        self.space: dict[Any, Variable] = {}
+        self._readers: dict[Any, Callable[[Any], Any]] = {}
+        for index, grid in enumerate(self._grids):
+            for name, values in grid.items():
+                self.space[index, name], self._readers[index, name] = _variable(name, values)
+        if len(self._grids) > 1 or not self.space:
+            self.space["grid"] = Choice(range(len(self._grids)))
+
+    def candidate(self, point: Mapping[Any, Any]) -> tuple[Any, dict[str, Any]]:
+        """A key that equal candidates share, and the parameters, for a point of the space."""
+        index = point.get("grid", 0)
+        parameters, key = {}, [index]
+        for name in self._grids[index]:
+            value = parameters[name] = self._readers[index, name](point[index, name])
+            key.append((type(value), value) if isinstance(value, Real) else point[index, name])
+        return tuple(key), parameters
+
+
+def _variable(name: str, values: Any) -> tuple[Variable, Callable[[Any], Any]]:
+    """The variable to search, and the function from its value to the parameter's."""
+    if isinstance(values, Float | Int):
+        return values, lambda value: value
+    if hasattr(values, "ppf"):
+        kind = int if hasattr(values, "pmf") else float
+        return Float(_EDGE, 1 - _EDGE), lambda share: kind(values.ppf(share))
+    if hasattr(values, "rvs"):
+        return Int(0, 2**31 - 1), lambda seed: values.rvs(random_state=np.random.RandomState(seed))
+    try:
+        options = (values if isinstance(values, Choice) else Choice(values)).values
+    except (TypeError, ValueError):
+        raise ValueError(
+            f"parameter {name!r} needs a list of values, a distribution, or a Float, Int or "
+            f"Choice, not {values!r}"
+        ) from None
+    if not isinstance(values, Choice) and all(isinstance(option, Real) for option in options):
+        return Int(0, len(options) - 1), sorted(options).__getitem__
+    return Choice(range(len(options))), options.__getitem__
