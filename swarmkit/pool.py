@@ -7,7 +7,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import FIRST_COMPLETED, Future, wait
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from contextlib import suppress
 from queue import SimpleQueue
 from typing import Any, Self
@@ -19,6 +19,7 @@ from swarmkit import checks
 from swarmkit.shipping import Raised, Shipped
 
 _POLL = 0.1  # seconds between checks that the process at the other end still lives
+_DIED = "the worker process died"
 _THREAD_LIMITS = "OMP", "OPENBLAS", "MKL", "BLIS", "NUMBA"
 
 
@@ -96,11 +97,13 @@ class _Worker:
 
     def call(self, argument: Any, timeout: float) -> Any:
         try:
-            if self._executor is None:
+            if not (self._process and _alive(self._process)):
                 self._start()
-            result = self._await(self._executor.submit(_call, argument), timeout)
-        except BaseException:
+            result = self._run(_call, argument, timeout)
+        except BaseException as error:
             self.end()
+            if isinstance(error, loky.process_executor.TerminatedWorkerError):
+                raise WorkerLost(_DIED) from error
             raise
         if isinstance(result, Raised):
             raise result.error()
@@ -108,13 +111,13 @@ class _Worker:
 
     def _start(self) -> None:
         """Start the process and load the function, which no timeout is charged for."""
+        self.end()
         self._executor = loky.ProcessPoolExecutor(1, env=self._environment)
-        pid = self._await(self._executor.submit(_detach, os.getpid()), math.inf)
-        self._process = psutil.Process(pid)
-        self._await(self._executor.submit(_load, self._function.pack()), math.inf)
+        self._process = psutil.Process(self._run(_detach, os.getpid()))
+        self._run(_load, self._function.pack())
 
-    def _await(self, future: Future[Any], timeout: float) -> Any:
-        deadline = time.monotonic() + timeout
+    def _run(self, function: Callable[[Any], Any], argument: Any, timeout: float = math.inf) -> Any:
+        future, deadline = self._executor.submit(function, argument), time.monotonic() + timeout
         while not future.done():
             left = deadline - time.monotonic()
             if left <= 0:
@@ -124,11 +127,8 @@ class _Worker:
             wait([future, self._closed], min(left, _POLL), FIRST_COMPLETED)
             # loky misses a death while a child of the worker holds its pipes open.
             if not future.done() and self._process and not _alive(self._process):
-                raise WorkerLost("the worker process died")
-        try:
-            return future.result()
-        except loky.process_executor.TerminatedWorkerError as error:
-            raise WorkerLost("the worker process died") from error
+                raise WorkerLost(_DIED)
+        return future.result()
 
     def end(self) -> None:
         if self._process:
@@ -180,7 +180,10 @@ def _watch(parent: Any) -> None:
 
 def _load(packed: bytes) -> None:
     global _function
-    _function = Shipped.unpack(packed)
+    try:
+        _function = Shipped.unpack(packed)
+    except Exception as error:
+        raise BrokenExecutor(f"a worker process cannot load the function: {error!r}") from error
 
 
 def _call(argument: Any) -> Any:

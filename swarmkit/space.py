@@ -59,31 +59,18 @@ class Space:
         if self.names is None:
             return values.copy()
         arguments: list[dict[Any, Any]] = [{} for _ in range(len(values))]
-        for name, column in self.columns(values).items():
-            for argument, value in zip(arguments, column.tolist(), strict=True):
-                argument[name] = value
+        for name, variable, column in zip(self.names, self.variables, values.T, strict=True):
+            entries = (column if isinstance(variable, Float) else column.astype(np.int64)).tolist()
+            if isinstance(variable, Choice):
+                entries = [variable.values[index] for index in entries]
+            for argument, entry in zip(arguments, entries, strict=True):
+                argument[name] = entry
         return arguments
-
-    def columns(self, values: Floats) -> dict[Any, Any]:
-        """An array for each variable, by name: of floats, of integers or of the chosen objects."""
-        columns = {}
-        for axis, (name, variable) in enumerate(zip(self.labels, self.variables, strict=True)):
-            column = values[:, axis].astype(float if isinstance(variable, Float) else np.int64)
-            columns[name] = self._options[axis][column] if isinstance(variable, Choice) else column
-        return columns
 
     @cached_property
     def labels(self) -> tuple[Any, ...]:
         """The names of the variables, which are x0, x1, ... unless the space is a dict."""
         return self.names or tuple(f"x{axis}" for axis in range(self.dim))
-
-    @cached_property
-    def _options(self) -> dict[int, Any]:
-        return {
-            axis: np.fromiter(variable.values, object)
-            for axis, variable in enumerate(self.variables)
-            if isinstance(variable, Choice)
-        }
 
     def starts(self, x0: Any) -> Floats:
         """The values of no, one or several starting points, given as the objective takes them."""

@@ -1,7 +1,5 @@
 """The points of one generation on their way through evaluation."""
 
-import math
-
 import numpy as np
 
 from swarmkit.arrays import Floats, Ints
@@ -30,7 +28,3 @@ class Batch:
     def pending(self) -> Ints:
         """The rows that have no score yet."""
         return np.flatnonzero(self.violations == PENDING)
-
-    def fail(self, row: int) -> None:
-        """Mark a row as evaluated without a result."""
-        self.costs[row], self.violations[row] = math.nan, math.inf

@@ -5,9 +5,6 @@ from collections.abc import Callable, Iterator
 from time import perf_counter
 from typing import Any, Protocol
 
-import numpy as np
-
-from swarmkit.arrays import Floats, Ints
 from swarmkit.search.batch import Batch
 from swarmkit.search.task import Task
 from swarmkit.space import Space
@@ -17,15 +14,16 @@ class Lost(Exception):
     """An evaluation timed out or lost its worker. That never ends the run, whatever `on_error`."""
 
 
-Piece = tuple[Ints, Any]  # rows of a batch, and their arguments
-Answer = tuple[Floats, Floats] | BaseException
+Rows = list[int]
+Piece = tuple[Rows, Any]  # rows of a batch, and their arguments
+Answer = tuple[list[float], list[float]] | BaseException
 Listener = Callable[[Batch, int, str], None]  # gets each finished row, with its error if any
 
 
 class Engine(Protocol):
     """Somewhere to run a task."""
 
-    def run(self, pieces: list[Piece], deadline: float) -> Iterator[tuple[Ints, Answer]]:
+    def run(self, pieces: list[Piece], deadline: float) -> Iterator[tuple[Rows, Answer]]:
         """Yield each piece's rows and answer as it finishes, until the deadline."""
 
     def abandon(self) -> None:
@@ -70,42 +68,46 @@ class Piecewise:
 
     def evaluate(self, batch: Batch, deadline: float) -> None:
         """Score the batch's pending rows."""
-        rows = batch.pending()
+        rows: Rows = batch.pending().tolist()
         errors: dict[int, str] = {}
-        if self._shares and len(rows):
-            self._run(batch, np.array_split(rows, min(self._shares, len(rows))), deadline, errors)
-        self._run(batch, [*batch.pending()[:, None]], deadline, errors)
+        if self._shares and rows:
+            parts = [rows[share :: self._shares] for share in range(min(self._shares, len(rows)))]
+            self._run(batch, parts, deadline, errors)
+        self._run(batch, batch.pending()[:, None].tolist(), deadline, errors)
         # In the order of the rows, so that the number of workers cannot change the run.
-        for row in np.setdiff1d(rows, batch.pending(), assume_unique=True).tolist():
-            self.streak = self.streak + 1 if row in errors else 0
-            self.last_error = errors.get(row, self.last_error)
+        for row in sorted(errors):
+            self.streak = self.streak + 1 if errors[row] else 0
+            self.last_error = errors[row] or self.last_error
 
     def _run(
-        self, batch: Batch, parts: list[Ints], deadline: float, errors: dict[int, str]
+        self, batch: Batch, parts: list[Rows], deadline: float, errors: dict[int, str]
     ) -> None:
-        arguments = self._space.arguments
-        fatal = None
-        pieces = [(rows, arguments(batch.values[rows])) for rows in parts]
+        arguments, fatal = self._space.arguments(batch.values), None
+        pieces = [(rows, _select(arguments, rows)) for rows in parts]
         for rows, answer in self._engine.run(pieces, deadline):
             if not isinstance(answer, BaseException):
-                batch.costs[rows], batch.violations[rows] = answer
-                self._announce(batch, rows, "")
-            elif not isinstance(answer, (Lost, Exception) if self._skip else Lost):
-                _note_points(answer, arguments(batch.values[rows]))
+                for row, cost, violation in zip(rows, *answer, strict=True):
+                    self._finish(batch, row, cost, violation, errors.setdefault(row, ""))
+            elif not isinstance(answer, Exception if self._skip else Lost):
+                _note_points(answer, self._space.arguments(batch.values[rows]))
                 fatal = fatal or answer
                 self._engine.abandon()
             elif len(rows) == 1:  # a larger piece stays pending, to be tried row by row
-                error = str(answer) if isinstance(answer, Lost) else repr(answer)
-                batch.fail(rows[0])
-                errors[rows[0]] = error
-                self._announce(batch, rows, error)
+                errors[rows[0]] = str(answer) if isinstance(answer, Lost) else repr(answer)
+                self._finish(batch, rows[0], math.nan, math.inf, errors[rows[0]])
         if fatal is not None:
             raise fatal
 
-    def _announce(self, batch: Batch, rows: Ints, error: str) -> None:
+    def _finish(self, batch: Batch, row: int, cost: float, violation: float, error: str) -> None:
+        batch.costs[row], batch.violations[row] = cost, violation
         if self._listener:
-            for row in rows.tolist():
-                self._listener(batch, row, error)
+            self._listener(batch, row, error)
+
+
+def _select(arguments: Any, rows: Rows) -> Any:
+    return (
+        [arguments[row] for row in rows] if isinstance(arguments, list) else arguments.take(rows, 0)
+    )
 
 
 class Inline:
@@ -115,7 +117,7 @@ class Inline:
         self._task = task
         self._deadline = math.inf
 
-    def run(self, pieces: list[Piece], deadline: float) -> Iterator[tuple[Ints, Answer]]:
+    def run(self, pieces: list[Piece], deadline: float) -> Iterator[tuple[Rows, Answer]]:
         """Run the pieces in turn."""
         self._deadline = deadline
         for rows, arguments in pieces:

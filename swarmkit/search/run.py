@@ -34,16 +34,21 @@ def run(search: Search, task: Task, options: Options, seeded: bool) -> Result:
                     journal.retry(evaluator.evaluate)
                 journal.replay()
             _loop(search, evaluator, options)
-    except KeyboardInterrupt as interrupt:
+    except BaseException as error:
         search.stop("interrupted")
         search.accept()
-        interrupt.result = result = search.result  # type: ignore[attr-defined]
-        interrupt.add_note(
-            f"The best of {result.nfev} evaluations is {result.fun} at x = {result.x}. "
-            "This exception's `result` holds it."
-        )
+        if search.record.nfev or isinstance(error, KeyboardInterrupt):
+            _attach(error, search.result)
         raise
     return search.result
+
+
+def _attach(error: BaseException, result: Result) -> None:
+    """Keep the work done so far within reach of whoever catches the error, or reads it."""
+    error.add_note(f"The best of {result.nfev} evaluations so far is {result.fun}, at {result.x}")
+    if not hasattr(error, "result"):
+        vars(error)["result"] = result
+        error.add_note("This exception's `result` holds it.")
 
 
 def _loop(search: Search, evaluator: Direct | Piecewise, options: Options) -> None:
@@ -99,11 +104,10 @@ def _workers(task: Task, options: Options, stack: ExitStack) -> tuple[Engine, in
     """The engine, and how many pieces keep it busy; 0 if that is unknown."""
     from swarmkit.pool import Pool, cores
     from swarmkit.search.workers import Workers, executor_submit
-    from swarmkit.shipping import Shipped
 
     if options.executor is None:
         count = cores() if options.workers == -1 else int(options.workers)
-        submit = stack.enter_context(Pool(Shipped(task), count, options.timeout)).submit
+        submit = stack.enter_context(Pool(task, count, options.timeout)).submit
     else:
         count, submit = 0, executor_submit(options.executor, task)  # type: ignore[assignment]
     workers = Workers(submit, _GRACE if options.journal else 0.0)

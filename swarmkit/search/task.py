@@ -21,11 +21,11 @@ class Task:
     constraints: Sequence[Constraint]
     vectorized: bool
 
-    def __call__(self, arguments: Any) -> tuple[Floats, Floats]:
+    def __call__(self, arguments: Any) -> tuple[list[float], list[float]]:
         """The cost and the violation of each argument."""
         costs, violations = np.empty(len(arguments)), np.empty(len(arguments))
         self.fill(arguments, costs, violations)
-        return costs, violations
+        return costs.tolist(), violations.tolist()
 
     def fill(
         self, arguments: Any, costs: Floats, violations: Floats, deadline: float = math.inf

@@ -2,14 +2,13 @@
 
 import secrets
 from collections.abc import Callable, Iterator
-from concurrent.futures import Executor, Future
+from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future
 from queue import Empty, SimpleQueue
 from time import perf_counter
 from typing import Any
 
-from swarmkit.arrays import Ints
 from swarmkit.pool import WorkerLost
-from swarmkit.search.evaluation import Answer, Lost, Piece
+from swarmkit.search.evaluation import Answer, Lost, Piece, Rows
 from swarmkit.search.task import Task
 from swarmkit.shipping import Raised, Shipped
 
@@ -27,10 +26,10 @@ class Workers:
 
     def __init__(self, submit: Submit, grace: float) -> None:
         self._submit, self._grace = submit, grace
-        self._waiting: dict[Future[Any], Ints] = {}
+        self._waiting: dict[Future[Any], Rows] = {}
         self._deadline = 0.0
 
-    def run(self, pieces: list[Piece], deadline: float) -> Iterator[tuple[Ints, Answer]]:
+    def run(self, pieces: list[Piece], deadline: float) -> Iterator[tuple[Rows, Answer]]:
         """Submit all pieces, and yield each as it finishes."""
         finished: SimpleQueue[Future[Any]] = SimpleQueue()
         self._deadline = deadline
@@ -59,11 +58,11 @@ def executor_submit(executor: Executor, task: Task) -> Submit:
 
 
 def _answer(future: Future[Any]) -> Answer:
-    """What the task returned or raised. Any other fault is the executor's, and ends the run."""
-    try:
-        result = future.result()
-    except Exception as error:
-        if isinstance(error, WorkerLost) or type(error).__name__ == "KilledWorker":  # Dask's
-            return Lost(str(error))
-        raise
+    """What the task returned or raised. A broken executor ends the run, whatever `on_error`."""
+    error = future.exception()
+    if isinstance(error, BrokenExecutor | CancelledError):
+        raise error
+    if isinstance(error, WorkerLost) or type(error).__name__ == "KilledWorker":  # Dask's
+        return Lost(str(error))
+    result = future.result() if error is None else error
     return result.error() if isinstance(result, Raised) else result
