@@ -22,6 +22,7 @@ from .search.scipy_method import scipy_method as scipy_method
 from .search.search import Search as Search
 from .study.compare import compare as compare
 from .study.results import Study as Study
+from .tuning.model_file import load_model as load_model
 from .tuning.search_cv import SwarmSearchCV as SwarmSearchCV
 from .tuning.tuned import TunedRVC as TunedRVC
 from .tuning.tuned import TunedRVR as TunedRVR

@@ -1,16 +1,19 @@
 """A table as features and a target, without the columns that would give a false score."""
 
+import re
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from swarmkit.arrays import Bools
 from swarmkit.data import cells, roles
 from swarmkit.data.layout import AUTOMATIC, Layout
+from swarmkit.data.schema import Schema
 from swarmkit.data.table import Table, naming, open_table
 
 MAX_ROWS = 100_000
@@ -24,20 +27,30 @@ class Dataset:
     """What a model can learn from a table.
 
     Attributes:
-        table: The file that it came from.
+        name: The file's name.
+        schema: The file's columns, and which of them is the target.
         features: Columns of floats, with NaN where missing, and of text, indexed by row number.
         target: The labels as they were typed, or numbers for a regression.
-        target_name: The target's column.
         groups: The machine or patient of each row, if a column gives it.
         notes: What was assumed or left out, as sentences for the user.
     """
 
-    table: Table
+    name: str
+    schema: Schema
     features: pd.DataFrame
     target: NDArray[Any]
-    target_name: str
     groups: pd.Series | None
     notes: tuple[str, ...]
+
+    @property
+    def is_regression(self) -> bool:
+        """Whether the target is a number."""
+        return self.target.dtype.kind == "f"
+
+    def subset(self, rows: Bools) -> Self:
+        """Only some of the rows."""
+        groups = None if self.groups is None else self.groups[rows]
+        return replace(self, features=self.features[rows], target=self.target[rows], groups=groups)
 
 
 def load_dataset(
@@ -77,7 +90,7 @@ def load_dataset(
             raise ValueError("there is only one row, and a model needs several to learn from")
         if not regression:
             _check_classes(frame, target_name, is_chosen=target is not None)
-        values = read_target(table, frame[target_name], regression=regression)
+        values = _read_target(table, frame[target_name], regression=regression)
         for name in groups:
             _require_filled(frame[name].isin(["", "?"]), f"the group {name!r}")
         features, notes = _choose_features(table, frame[names], use, text)
@@ -87,18 +100,45 @@ def load_dataset(
             for name in names
             if cells.plain(name) in TARGET_NAMES
         ]
-    labels = frame[groups[0]] if groups else None
-    return Dataset(table, features, values, target_name, labels, (*table.notes, *notes))
+    schema = Schema(table.columns, table.has_header, target_name)
+    members = frame[groups[0]] if groups else None
+    return Dataset(table.name, schema, features, values, members, (*table.notes, *notes))
 
 
-def read_target(table: Table, column: pd.Series, *, regression: bool) -> NDArray[Any]:
+def load_test(path: str | PathLike[str], like: Dataset, layout: Layout = AUTOMATIC) -> Dataset:
+    """Read a table to test on, with the features and the target of `like`."""
+    table = open_table(path, layout)
+    wanted = [*like.features.columns, like.schema.target]
+    group = None if like.groups is None else table.match(str(like.groups.name))
+    with naming(table.name):
+        places = like.schema.locate(wanted, table.columns, table.has_header)
+        found = {name: table.columns[place] for name, place in zip(wanted, places, strict=True)}
+        numeric = like.features.select_dtypes(float).columns
+        text = [found[name] for name in wanted if name not in numeric]
+        frame = table.read([*text, group] if group else text)
+        features = pd.DataFrame({name: frame[found[name]] for name in like.features.columns})
+        for name in numeric:
+            features[name] = table.notation.finite_numbers(features[name])
+        target = _read_target(table, frame[found[wanted[-1]]], regression=like.is_regression)
+    if not like.is_regression:  # a spreadsheet may have turned 007 into 7
+        classes = set(like.target.tolist())
+        target = np.array([cells.match_name(label, classes) or label for label in target.tolist()])
+    notes = tuple(f"{table.name}: {note}" for note in table.notes)
+    return Dataset(
+        table.name, like.schema, features, target, frame[group] if group else None, notes
+    )
+
+
+def _read_target(table: Table, column: pd.Series, *, regression: bool) -> NDArray[Any]:
     """The labels or numbers of a target that was read as text. A missing one is an error."""
     what = f"the target {column.name!r}"
     if not regression:
-        # NA and None are fair names for a class, but not among classes that are numbers.
-        is_blank = cells.map_cells(cells.vote, column) == 0
-        among_numbers = cells.map_cells(cells.is_number, column[~is_blank]).all()
-        _require_filled(column.isin(["", "?"]) | (is_blank & among_numbers), what)
+        # NA and None are fair names for a class, but not among classes that are just numbered.
+        labels = {label: cells.plain(label) for label in column.unique()}
+        names = set(labels.values()) - cells.MISSING
+        is_numbered = all(re.fullmatch(r"-?(0|[1-9]\d*)([.,]0*)?", name) for name in names)
+        missing = cells.MISSING if is_numbered else cells.MISSING - {"na", "n/a", "none", "null"}
+        _require_filled(column.map(labels).isin(missing), what)
         return np.array(column.tolist(), dtype=str)
     values = table.notation.finite_numbers(column)
     _require_filled(pd.Series(np.isnan(values), column.index), what)

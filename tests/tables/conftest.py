@@ -2,6 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from swarmkit.cli import main
+
 
 @pytest.fixture
 def write(tmp_path):
@@ -27,3 +29,18 @@ def faults():
             "fault": np.array(["007", "NA", "inner race"])[kind],
         }
     )
+
+
+@pytest.fixture
+def swarmkit(tmp_path, monkeypatch, capsys):
+    """swarmkit("tune ...") runs in `tmp_path`, and returns what it printed."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(command, status=0):
+        with pytest.raises(SystemExit) as stop:
+            main(command.split())
+        printed = "".join(capsys.readouterr())
+        assert stop.value.code == status, printed
+        return printed
+
+    return run

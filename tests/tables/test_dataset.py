@@ -24,7 +24,7 @@ def test_the_last_column_is_the_target_as_typed(load, faults):
 
 @pytest.mark.parametrize("target", ["fault", "FAULT", "1", 1])
 def test_the_target_by_name_or_number(load, faults, target):
-    assert load(faults[["fault", *FEATURES]], target=target).target_name == "fault"
+    assert load(faults[["fault", *FEATURES]], target=target).schema.target == "fault"
 
 
 def test_a_last_column_of_measurements_names_the_columns_of_classes(load, faults):

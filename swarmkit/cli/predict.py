@@ -1,0 +1,62 @@
+"""`swarmkit predict`."""
+
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from swarmkit.cli import table_options
+from swarmkit.cli.study_options import option
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_KEEP = "Copy this column, such as an id, to the output. May be repeated."
+_OUT = "A .csv or an .xlsx file."
+
+
+def predict(
+    model_file: Annotated[Path, typer.Argument(metavar="MODEL", help="What `tune` saved.")],
+    table_file: Annotated[Path, typer.Argument(metavar="TABLE", help="The rows to predict.")],
+    keep: Annotated[list[str] | None, option("COLUMN", _KEEP)] = None,
+    out: Annotated[Path, option("FILE", _OUT, True)] = Path("predictions.csv"),
+    encoding: table_options.Encoding = None,
+    separator: table_options.Separator = None,
+    decimal: table_options.Decimal = None,
+    header_row: table_options.HeaderRow = None,
+    sheet: table_options.Sheet = None,
+) -> None:
+    """Predict each row of a table, with class probabilities or a standard deviation."""
+    from swarmkit.data.layout import Layout
+    from swarmkit.data.table import open_table
+    from swarmkit.tuning.model import OUTSIDE
+    from swarmkit.tuning.model_file import load_model
+    from swarmkit.tuning.outputs import check_output
+    from swarmkit.tuning.predictions import write_predictions
+
+    model = load_model(model_file)
+    table = open_table(table_file, Layout(encoding, separator, decimal, header_row, sheet))
+    kept = list(dict.fromkeys(map(table.find, keep or ())))
+    check_output(out, [model_file, table_file])
+    for note in table.notes:
+        typer.echo(f"Note: {note}")
+    outside: Counter[str] = Counter()
+
+    def chunks() -> Iterator["pd.DataFrame"]:
+        for chunk in model.predict_table(table, kept):
+            outside.update(chunk[OUTSIDE].tolist())
+            yield chunk
+
+    is_ascii = "".join([*model.classes, *model.encoder.names]).isascii()
+    is_ascii &= not kept or table.source.encoding == "ascii"
+    write_predictions(chunks(), out, is_ascii=is_ascii)
+    typer.echo(f"Wrote {outside.total():,} predictions to {out}")
+    del outside[""]
+    if outside:
+        counts = ", ".join(f"{count:,} by {name!r}" for name, count in outside.most_common(5))
+        typer.echo(
+            f"Warning: {outside.total():,} of the rows are far outside the training data, or have "
+            f"a category that it lacks ({counts}). Check the units. Column {OUTSIDE} marks them."
+        )

@@ -1,0 +1,94 @@
+"""`swarmkit tune`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from swarmkit.cli import table_options
+from swarmkit.cli.study_options import option
+from swarmkit.cli.study_output import print_table
+
+if TYPE_CHECKING:
+    from swarmkit.tuning.summary import Section
+
+_TABLE = "A CSV, TSV, space-separated, Excel or ARFF file of up to 100,000 rows."
+_TARGET = "The column to predict, by name or by number from 1."
+_GROUP = "Rows that agree in this column stay on one side of every split."
+_TEST = "Score this table, and not a quarter of the rows."
+_METRIC = "The scikit-learn scorer that chooses the width."
+_USE = "Use this column though it looks like an id or a date."
+_TEXT = "This column holds categories though they look like numbers."
+_OUT = "The model file. The report gets the same name with .html."
+
+Columns = list[str] | None
+
+
+def tune(
+    table: Annotated[Path, typer.Argument(metavar="TABLE", help=_TABLE)],
+    target: Annotated[str | None, option("COLUMN", _TARGET, "the last")] = None,
+    drop: Annotated[Columns, option("COLUMN", "Leave this column out. May be repeated.")] = None,
+    use: Annotated[Columns, option("COLUMN", _USE)] = None,
+    text: Annotated[Columns, option("COLUMN", _TEXT)] = None,
+    group: Annotated[str | None, option("COLUMN", _GROUP)] = None,
+    test: Annotated[Path | None, option("TABLE", _TEST)] = None,
+    metric: Annotated[str | None, option("NAME", _METRIC, "balanced_accuracy, or r2")] = None,
+    regression: Annotated[bool, typer.Option("--regression", help="Predict a number.")] = False,
+    budget: Annotated[int | None, option("N", "Widths to try.", "24")] = None,
+    seed: Annotated[int, typer.Option(metavar="N", min=0, help="Fixes every split.")] = 0,
+    out: Annotated[Path, option("FILE", _OUT, True)] = Path("model.npz"),
+    encoding: table_options.Encoding = None,
+    separator: table_options.Separator = None,
+    decimal: table_options.Decimal = None,
+    header_row: table_options.HeaderRow = None,
+    sheet: table_options.Sheet = None,
+) -> None:
+    """Tune a Relevance Vector Machine on a table, test it, and save it with a report."""
+    from swarmkit.data.dataset import load_dataset, load_test
+    from swarmkit.data.layout import Layout
+    from swarmkit.tuning.outputs import check_output, replacing
+
+    layout = Layout(encoding, separator, decimal, header_row, sheet)
+    dataset = load_dataset(
+        table,
+        target,
+        drop or (),
+        layout,
+        group=group,
+        use=use or (),
+        text=text or (),
+        regression=regression,
+    )
+    held_out = load_test(test, dataset, layout) if test else None
+    check_output(out, [table, test])
+    page = out.with_suffix(".html")
+    if page == out:
+        raise ValueError("--out names the model file, such as model.npz; the report goes beside it")
+    check_output(page, [table, test])
+
+    from swarmkit.report.tuning_page import write_tuning_page
+    from swarmkit.tuning import summary
+    from swarmkit.tuning.model_file import save_model
+    from swarmkit.tuning.training import train
+
+    sections = [_show(summary.describe_data(dataset))]
+    training = train(dataset, held_out, metric=metric, budget=budget, seed=seed)
+    save_model(training.model, out)
+    sections += [_show(summary.describe_tuning(training)), _show(summary.describe_scores(training))]
+    with replacing(page) as draft:
+        title = f"A model of {dataset.schema.target} from {dataset.name}"
+        write_tuning_page(draft, title, sections, training.tuner.cv_results_, training.tuner.width_)
+    typer.echo(f"The model, fitted on all {len(dataset.target):,} rows, is {out}")
+    typer.echo(f"The report is {page}")
+
+
+def _show(section: "Section") -> "Section":
+    typer.secho(section.title, bold=True)
+    for name, value in section.facts.items():
+        typer.echo(f"  {name}: {value}")
+    for caption, frame in section.tables.items():
+        print_table(frame, caption, "#.4g")
+    for note in section.notes:
+        typer.echo(f"Note: {note}")
+    typer.echo()
+    return section

@@ -1,0 +1,70 @@
+"""The model file: a NumPy archive with the arrays of `Weights` and a description in JSON."""
+
+import json
+import zipfile
+import zlib
+from collections.abc import Mapping
+from dataclasses import asdict, fields
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from swarmkit.data.encoder import Encoder, NumberFeature, TextFeature
+from swarmkit.data.schema import Schema
+from swarmkit.tuning.model import Model
+from swarmkit.tuning.outputs import replacing
+from swarmkit.tuning.weights import Weights
+
+VERSION = 1
+DESCRIPTION = "swarmkit_model"
+DAMAGE = (
+    *(zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError),  # of the archive
+    *(KeyError, TypeError, ValueError),  # of what is in it
+)
+
+
+def save_model(model: Model, path: str | PathLike[str]) -> None:
+    """Write a model. If that fails, a file that was there is unharmed."""
+    description = {
+        "version": VERSION,
+        **asdict(model.schema),
+        "classes": model.classes,
+        "features": [asdict(feature) for feature in model.encoder.features],
+    }
+    arrays = {DESCRIPTION: np.array(json.dumps(description)), **asdict(model.weights)}
+    with replacing(Path(path)) as draft, draft.open("wb") as file:
+        np.savez_compressed(file, **arrays)
+
+
+def load_model(path: str | PathLike[str]) -> Model:
+    """Read a model that `swarmkit tune` saved. Nothing in the file is run."""
+    with Path(path).open("rb") as file:
+        try:
+            archive = np.lib.npyio.NpzFile(file, allow_pickle=False)
+            description = json.loads(archive[DESCRIPTION].item())
+            if description["version"] == VERSION:
+                return _build(description, archive)
+        except DAMAGE as error:
+            raise ValueError(f"{path} is not a swarmkit model file, or it is damaged") from error
+    raise ValueError(
+        f"{path} has model format {description['version']}, and this swarmkit reads format "
+        f"{VERSION}: upgrade swarmkit"
+    )
+
+
+def _build(description: dict[str, Any], arrays: Mapping[str, Any]) -> Model:
+    features = tuple(
+        TextFeature(entry["name"], tuple(entry["categories"]))
+        if "categories" in entry
+        else NumberFeature(**entry)
+        for entry in description["features"]
+    )
+    classes = tuple(description["classes"])
+    weights = Weights(*(arrays[field.name] for field in fields(Weights)))
+    inputs = sum(len(one.categories) if isinstance(one, TextFeature) else 1 for one in features)
+    if not weights.fits(inputs, len(classes)):
+        raise ValueError("its arrays do not fit together")
+    schema = Schema(tuple(description["columns"]), description["has_header"], description["target"])
+    return Model(schema, classes, Encoder(features), weights)

@@ -1,0 +1,112 @@
+"""From a data set to a tuned model, and to predictions for rows that the tuning never saw."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+
+from swarmkit.arrays import Ints
+from swarmkit.data import cells
+from swarmkit.data.dataset import Dataset
+from swarmkit.data.encoder import Encoder
+from swarmkit.data.table import naming
+from swarmkit.tuning import holdout
+from swarmkit.tuning.model import Model
+from swarmkit.tuning.tuned import TunedRVC, TunedRVR
+from swarmkit.tuning.weights import Weights
+
+HELD_OUT = 0.25
+FOLDS = 5
+
+
+@dataclass(frozen=True)
+class Training:
+    """What tuning gave.
+
+    Attributes:
+        model: Fitted on all rows of the data set.
+        tuner: The fitted `TunedRVC` or `TunedRVR`, which saw only the training rows.
+        seen: The training rows.
+        held_out: The other rows.
+        predictions: What the model of the training rows says of the held-out rows.
+    """
+
+    model: Model
+    tuner: Any
+    seen: Dataset
+    held_out: Dataset
+    predictions: pd.DataFrame
+
+
+def train(
+    dataset: Dataset,
+    test: Dataset | None = None,
+    *,
+    metric: str | None = None,
+    budget: int | None = None,
+    seed: int = 0,
+) -> Training:
+    """Tune once. Without `test`, some rows are held out, and join the others for a last fit."""
+    with naming(dataset.name):
+        _check_classes(dataset)
+        seen, held_out = (dataset, test) if test else _split(dataset, seed)
+        folds = holdout.folds(*_structure(seen), FOLDS, seed)
+        if len(folds) < 2:
+            raise _too_few(dataset)
+    kind, usual = (TunedRVR, "r2") if dataset.is_regression else (TunedRVC, "balanced_accuracy")
+    tuner = kind(budget=budget, cv=folds, scoring=metric or usual, n_jobs=-1, random_state=seed)
+    encoder = Encoder.fit(seen.features)
+    tuner.fit(encoder.transform(seen.features), seen.target)
+    model = _model(dataset, encoder, tuner.scaler_, tuner.estimator_)
+    predictions = model.predictions(held_out.features)
+    return Training(model if test else _refit(dataset, tuner), tuner, seen, held_out, predictions)
+
+
+def _structure(dataset: Dataset) -> tuple[Ints, Ints]:
+    """The number of each row's bundle, and of its class."""
+    labels = np.zeros(len(dataset.target)) if dataset.is_regression else dataset.target
+    classes = np.unique(labels, return_inverse=True)[1]
+    return holdout.bundles(dataset.features, dataset.groups), classes
+
+
+def _split(dataset: Dataset, seed: int) -> tuple[Dataset, Dataset]:
+    is_aside = holdout.set_aside(*_structure(dataset), HELD_OUT, seed)
+    if not is_aside.any():
+        raise _too_few(dataset)
+    return dataset.subset(~is_aside), dataset.subset(is_aside)
+
+
+def _check_classes(dataset: Dataset) -> None:
+    if dataset.is_regression:
+        if np.ptp(dataset.target) == 0:
+            raise ValueError(f"the target {dataset.schema.target!r} is the same in every row")
+        return
+    labels = pd.Series(dataset.target, dataset.features.index)
+    alone = labels.drop_duplicates(keep=False)
+    if len(alone):
+        raise ValueError(
+            f"a class needs two rows or more, and there is only one of {cells.listed(alone)} "
+            f"({cells.rows(alone.index)}): correct the label, add rows or delete the row"
+        )
+
+
+def _too_few(dataset: Dataset) -> ValueError:
+    units = "different rows" if dataset.groups is None else f"groups in {dataset.groups.name!r}"
+    scope = "" if dataset.is_regression else " for each class"
+    return ValueError(
+        f"there are too few {units} to tune and to test on: it takes three{scope}, and rows with "
+        "identical features always stay together"
+    )
+
+
+def _refit(dataset: Dataset, tuner: Any) -> Model:
+    encoder, scaler = Encoder.fit(dataset.features), clone(tuner.scaler_)
+    matrix = scaler.fit_transform(encoder.transform(dataset.features))
+    return _model(dataset, encoder, scaler, clone(tuner.estimator_).fit(matrix, dataset.target))
+
+
+def _model(dataset: Dataset, encoder: Encoder, scaler: Any, rvm: Any) -> Model:
+    classes = () if dataset.is_regression else tuple(rvm.classes_.tolist())
+    return Model(dataset.schema, classes, encoder, Weights.of(scaler, rvm))
