@@ -21,8 +21,8 @@ import numpy as np
 from pydantic import BaseModel
 
 _PLAIN = type(None), bool, int, float, complex, str, bytes
-# Their state differs between two honest runs: noise, addresses, the shell's own variables.
-_VOLATILE = random.Random, np.random.Generator, np.random.RandomState, ctypes.CDLL, type(os.environ)
+# Their state differs between two honest runs: noise, and the shell's own variables.
+_VOLATILE = random.Random, np.random.Generator, np.random.RandomState, type(os.environ)
 _LOADS = "LOAD_GLOBAL", "LOAD_NAME", "LOAD_DEREF"
 
 
@@ -149,8 +149,10 @@ def _class_parts(kind: type) -> list[Any]:
 def _object_parts(thing: Any) -> list[Any]:
     if isinstance(thing, BaseModel):
         return [type(thing), dict(thing), thing.__pydantic_private__]
+    if isinstance(thing, ctypes.CDLL):  # its state is an address
+        return [thing._name]
     if isinstance(thing, _VOLATILE):
-        return [type(thing), getattr(thing, "_name", None)]
+        return [type(thing)]
     # Compiled and cached functions, static methods and properties stand for the function inside.
     if isinstance(thing, cached_property):
         return [thing.func]

@@ -1,24 +1,26 @@
 """A process pool in which one task can be ended without harming the others."""
 
 import math
+import multiprocessing
 import os
 import signal
 import sys
 import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
+from concurrent.futures import BrokenExecutor, Future
 from contextlib import suppress
 from queue import SimpleQueue
 from typing import Any, Self
 
+import cloudpickle
 import loky
 import psutil
 
 from swarmkit import checks
 from swarmkit.shipping import Raised, Shipped
 
-_POLL = 0.1  # seconds between checks that the process at the other end still lives
+_POLL = 0.05  # seconds between checks that the process at the other end still lives
 _DIED = "the worker process died"
 _THREAD_LIMITS = "OMP", "OPENBLAS", "MKL", "BLIS", "NUMBA"
 
@@ -47,12 +49,12 @@ class Pool:
         self._function = Shipped(function)
         self._function.pack()
         self._tasks: SimpleQueue[tuple[Future[Any], Any] | None] = SimpleQueue()
-        self._closed: Future[None] = Future()
+        self._closed = threading.Event()
         self._lanes: list[threading.Thread] = []
 
     def submit(self, argument: Any) -> Future[Any]:
         """Queue a call of the function."""
-        if self._closed.done():
+        if self._closed.is_set():
             raise RuntimeError("the pool is closed")
         future: Future[Any] = Future()
         self._tasks.put((future, argument))
@@ -65,7 +67,7 @@ class Pool:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._closed.set_result(None)
+        self._closed.set()
         for _lane in self._lanes:
             self._tasks.put(None)
         for lane in self._lanes:
@@ -75,7 +77,7 @@ class Pool:
         """Feed one worker, so that it is known which task a death or a timeout belongs to."""
         worker = _Worker(self._function, max(cores() // self._workers, 1), self._closed)
         for future, argument in iter(self._tasks.get, None):
-            if self._closed.done():
+            if self._closed.is_set():
                 future.cancel()
             if future.set_running_or_notify_cancel():
                 try:
@@ -86,25 +88,22 @@ class Pool:
 
 
 class _Worker:
-    """One process, started on the first call and again after each loss."""
+    """One process, started on the first call and again after each loss.
 
-    def __init__(self, function: Shipped, threads: int, closed: Future[None]) -> None:
+    It is loky's kind of process, which does not run the user's script again, behind a bare pipe:
+    loky's executor can neither end one task nor tell which one killed a worker.
+    """
+
+    def __init__(self, function: Shipped, threads: int, closed: threading.Event) -> None:
         self._function, self._closed = function, closed
         names = [f"{library}_NUM_THREADS" for library in _THREAD_LIMITS]
         self._environment = {name: os.environ.get(name, str(threads)) for name in names}
-        self._executor: Any = None
         self._process: Any = None
 
     def call(self, argument: Any, timeout: float) -> Any:
-        try:
-            if not (self._process and _alive(self._process)):
-                self._start()
-            result = self._run(_call, argument, timeout)
-        except BaseException as error:
-            self.end()
-            if isinstance(error, loky.process_executor.TerminatedWorkerError):
-                raise WorkerLost(_DIED) from error
-            raise
+        if not (self._process and self._process.is_alive()):
+            self._start()
+        result = self._exchange(cloudpickle.dumps(argument), timeout)
         if isinstance(result, Raised):
             raise result.error()
         return result
@@ -112,83 +111,100 @@ class _Worker:
     def _start(self) -> None:
         """Start the process and load the function, which no timeout is charged for."""
         self.end()
-        self._executor = loky.ProcessPoolExecutor(1, env=self._environment)
-        self._process = psutil.Process(self._run(_detach, os.getpid()))
-        self._run(_load, self._function.pack())
+        context = loky.backend.get_context("loky")
+        self._pipe, far_end = context.Pipe()
+        process = context.Process(
+            target=_work, args=(far_end, os.getpid()), env=self._environment, daemon=True
+        )
+        with far_end:
+            process.start()
+        self._process, self._handle = process, psutil.Process(process.pid)
+        if fault := self._exchange(self._function.pack(), math.inf):
+            self.end()
+            raise BrokenExecutor(f"a worker process cannot load the function: {fault}")
 
-    def _run(self, function: Callable[[Any], Any], argument: Any, timeout: float = math.inf) -> Any:
-        future, deadline = self._executor.submit(function, argument), time.monotonic() + timeout
-        while not future.done():
-            left = deadline - time.monotonic()
-            if left <= 0:
+    def _exchange(self, request: bytes, timeout: float) -> Any:
+        try:
+            self._pipe.send_bytes(request)
+            self._await_reply(timeout)
+            reply = self._pipe.recv_bytes()
+        except (WorkerLost, EOFError, OSError) as error:
+            self.end()
+            raise WorkerLost(str(error) if isinstance(error, WorkerLost) else _DIED) from None
+        return cloudpickle.loads(reply)
+
+    def _await_reply(self, timeout: float) -> None:
+        deadline = time.monotonic() + timeout
+        while not self._pipe.poll(min(max(deadline - time.monotonic(), 0), _POLL)):
+            if time.monotonic() >= deadline:
                 raise WorkerLost(f"timed out after {timeout:g} s")
-            if self._closed.done():
+            if self._closed.is_set():
                 raise WorkerLost("the pool was closed")
-            wait([future, self._closed], min(left, _POLL), FIRST_COMPLETED)
-            # loky misses a death while a child of the worker holds its pipes open.
-            if not future.done() and self._process and not _alive(self._process):
+            if not self._process.is_alive():  # and a child of it holds the pipe open
                 raise WorkerLost(_DIED)
-        return future.result()
 
     def end(self) -> None:
         if self._process:
-            _kill_family(self._process)
-        if self._executor:
-            self._executor.shutdown(kill_workers=True)
-        self._executor = self._process = None
+            _kill_family(self._handle)
+            self._process.join()
+            self._pipe.close()
+        self._process = None
 
 
-def _alive(process: Any) -> bool:
-    with suppress(psutil.NoSuchProcess):
-        return bool(process.is_running() and process.status() != psutil.STATUS_ZOMBIE)
-    return False
-
-
-def _kill_family(process: Any) -> None:
+def _kill_family(worker: Any) -> None:
     """Kill a worker's descendants, the orphans in its process group, and the worker itself."""
+    if not worker.is_running() and psutil.pid_exists(worker.pid):
+        return  # its number has passed to a stranger
     with suppress(psutil.Error):
-        for child in process.children(recursive=True):
+        for child in worker.children(recursive=True):
             with suppress(psutil.Error):
                 child.kill()
     if sys.platform != "win32":
         with suppress(ProcessLookupError, PermissionError):
-            os.killpg(process.pid, signal.SIGKILL)
+            os.killpg(worker.pid, signal.SIGKILL)
     with suppress(psutil.Error):
-        process.kill()
+        worker.kill()
 
 
 # The rest runs in the worker.
 
-_function: Shipped
+
+def _work(pipe: Any, parent: int) -> None:
+    _detach(parent)
+    try:
+        function, fault = Shipped.unpack(pipe.recv_bytes()), ""
+    except Exception as error:
+        fault = repr(error)
+    with suppress(EOFError, OSError):  # the parent has gone
+        pipe.send(fault)
+        while True:
+            pipe.send_bytes(_reply(function, pipe.recv_bytes()))
+    _kill_family(psutil.Process())
 
 
-def _detach(parent: int) -> int:
+def _reply(function: Shipped, request: bytes) -> Any:
+    try:
+        return cloudpickle.dumps(function(cloudpickle.loads(request)))
+    except Exception as error:  # the argument or the result cannot travel
+        return cloudpickle.dumps(Raised(error))
+    finally:  # a worker ends by being killed, which would lose what it printed
+        for stream in filter(None, [sys.stdout, sys.stderr]):
+            stream.flush()
+
+
+def _detach(parent: int) -> None:
     """Lead a new process group, leave Ctrl-C to the parent, and die when the parent does."""
     if sys.platform == "win32":
         signal.signal(signal.SIGINT, signal.SIG_IGN)
     else:
         os.setsid()
-    threading.Thread(target=_watch, args=[psutil.Process(parent)], daemon=True).start()
-    return os.getpid()
+    multiprocessing.current_process().daemon = False  # or the function could have no pool
+    threading.Thread(target=_watch, args=[parent], daemon=True).start()
 
 
-def _watch(parent: Any) -> None:
-    while _alive(parent):
-        time.sleep(_POLL)
+def _watch(parent: int) -> None:
+    with suppress(psutil.NoSuchProcess):
+        process = psutil.Process(parent)
+        while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(_POLL)
     _kill_family(psutil.Process())
-
-
-def _load(packed: bytes) -> None:
-    global _function
-    try:
-        _function = Shipped.unpack(packed)
-    except Exception as error:
-        raise BrokenExecutor(f"a worker process cannot load the function: {error!r}") from error
-
-
-def _call(argument: Any) -> Any:
-    try:
-        return _function(argument)
-    finally:  # a worker ends by being killed, which would lose what it printed
-        for stream in filter(None, [sys.stdout, sys.stderr]):
-            stream.flush()

@@ -173,5 +173,5 @@ def _decode(points: Floats, table: Floats, values: Floats) -> bool:
                 values[row, axis] = min(max(value, lower[axis]), upper[axis])
     inside, coordinates = True, points.flat
     for index in range(points.size):
-        inside &= (coordinates[index] >= 0.0) & (coordinates[index] <= 1.0)
+        inside &= bool((coordinates[index] >= 0.0) & (coordinates[index] <= 1.0))
     return inside

@@ -105,9 +105,9 @@ class Piecewise:
 
 
 def _select(arguments: Any, rows: Rows) -> Any:
-    return (
-        [arguments[row] for row in rows] if isinstance(arguments, list) else arguments.take(rows, 0)
-    )
+    if isinstance(arguments, list):
+        return [arguments[row] for row in rows]
+    return arguments.take(rows, axis=0)
 
 
 class Inline:

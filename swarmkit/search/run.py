@@ -95,9 +95,8 @@ def _evaluator(
         return (Jitted if plain and is_jitted(task.function) else Direct)(task, search.space)
     engine, shares = _workers(task, options, stack) if options.parallel else (Inline(task), 1)
     together = task.vectorized and options.timeout is None
-    return Piecewise(
-        engine, search.space, shares if together else 0, skip, journal.store if journal else None
-    )
+    listener = journal.store if journal else None
+    return Piecewise(engine, search.space, shares if together else 0, skip, listener)
 
 
 def _workers(task: Task, options: Options, stack: ExitStack) -> tuple[Engine, int]:
@@ -105,11 +104,11 @@ def _workers(task: Task, options: Options, stack: ExitStack) -> tuple[Engine, in
     from swarmkit.pool import Pool, cores
     from swarmkit.search.workers import Workers, executor_submit
 
-    if options.executor is None:
+    if options.executor is not None:
+        count, submit = 0, executor_submit(options.executor, task)
+    else:
         count = cores() if options.workers == -1 else int(options.workers)
         submit = stack.enter_context(Pool(task, count, options.timeout)).submit
-    else:
-        count, submit = 0, executor_submit(options.executor, task)  # type: ignore[assignment]
     workers = Workers(submit, _GRACE if options.journal else 0.0)
     stack.callback(workers.abandon)
     return workers, count

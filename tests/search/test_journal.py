@@ -56,25 +56,38 @@ def test_a_run_broken_twice_is_the_unbroken_run(run, name):
     assert [x for part in parts for x in part.calls] == whole.calls
 
 
-def test_a_run_killed_twice_resumes_in_fresh_processes(python, tmp_path):
-    script = """
-        import os, sys, numpy as np, psutil, swarmkit as sk
-        calls, log, shift, names = 0, open("calls", "a"), np.ones(2), {"a", "b", "c"}
+KILLED = """
+    import sys, threading, numpy as np, psutil, swarmkit as sk
+    from concurrent.futures import ThreadPoolExecutor
+    names, shift, tags = sys.argv[2:], np.ones(2), {"a", "b", "c"}
+    killer = threading.Barrier(len(names), psutil.Process().kill)
+
+    def search(name):
+        calls, log = 0, open(f"{name}.log", "a")
         def cost(x):
-            global calls
+            nonlocal calls
             calls += 1
             if calls == int(sys.argv[1]):
-                psutil.Process().kill()
+                killer.wait()
             print(x, file=log, flush=True)
-            return ((x - shift) ** 2).sum() + len(names)
-        print(sk.minimize(cost, [(-5, 5)] * 2, "pso", budget=90, journal="run.jsonl").seed)
-    """
-    *_, seed = (python(script, kill_at).communicate()[0] for kill_at in (25, 33, 0))
-    table = sk.read_journal(tmp_path / "run.jsonl")
-    options = {"budget": 90, "seed": int(seed)}
-    expected = sk.minimize(lambda x: ((x - 1) ** 2).sum() + 3, BOX, "pso", **options)
-    assert table["value"].cummin().tolist() == expected.history.tolist()
-    assert len((tmp_path / "calls").read_text().splitlines()) == 90
+            return ((x - shift) ** 2).sum() + len(tags)
+        return sk.minimize(cost, [(-5, 5)] * 2, name, budget=90, journal=name).seed
+
+    print(*ThreadPoolExecutor(len(names)).map(search, names))
+"""
+
+
+def test_runs_killed_twice_resume_in_fresh_processes(python, tmp_path):
+    names = registry.optimizer_names()
+    outputs = [
+        python(KILLED, kill_at, *names).communicate(timeout=300)[0] for kill_at in (25, 33, 0)
+    ]
+    assert outputs[:2] == ["", ""]
+    for name, seed in zip(names, map(int, outputs[2].split()), strict=True):
+        unbroken = sk.minimize(lambda x: ((x - 1) ** 2).sum() + 3, BOX, name, budget=90, seed=seed)
+        stored = sk.read_journal(tmp_path / name)["value"]
+        assert stored.cummin().tolist() == unbroken.history.tolist()
+        assert len((tmp_path / f"{name}.log").read_text().splitlines()) == 90
 
 
 def test_a_file_cut_at_any_byte_resumes(run, path):

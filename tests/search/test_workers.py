@@ -99,6 +99,19 @@ def test_a_hang_or_a_crash_costs_one_evaluation_and_leaves_no_process(fault, tmp
         eventually(lambda: not any(running(file.name) for file in tmp_path.iterdir()))
 
 
+def test_a_timeout_ends_the_sleeper_for_every_optimizer():
+    def search(name):
+        return run(
+            lambda x: time.sleep(3600 * (x[0] == 0.95)) or x[0], name, x0=[0.95, 0], timeout=1
+        )
+
+    names = registry.optimizer_names()
+    with ThreadPoolExecutor(len(names)) as threads:
+        for result in threads.map(search, names):
+            assert (result.nfev, result.success) == (60, True)
+            assert "timed out" in result.message
+
+
 def test_max_time_ends_evaluations_that_are_under_way():
     result = run(lambda x: time.sleep(600), workers=2, max_time=0.3)
     assert (result.reason, result.nfev, result.success) == ("max_time", 0, False)
