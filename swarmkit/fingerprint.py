@@ -23,6 +23,7 @@ from pydantic import BaseModel
 _PLAIN = type(None), bool, int, float, complex, str, bytes
 # Their state differs between two honest runs: noise, and the shell's own variables.
 _VOLATILE = random.Random, np.random.Generator, np.random.RandomState, type(os.environ)
+_WRAPPERS = "py_func", "__wrapped__", "fget"
 _LOADS = "LOAD_GLOBAL", "LOAD_NAME", "LOAD_DEREF"
 
 
@@ -30,8 +31,8 @@ def fingerprint(thing: Any) -> str:
     """A digest that is the same in every process, until the code or the data of `thing` changes.
 
     It follows functions into their defaults, closures, globals and helpers, and objects into the
-    state that they would pickle. Installed libraries count by name alone. Comments, docstrings,
-    line numbers, locks, random generators and the contents of data files do not count.
+    state that they would pickle. It follows no calls inside installed libraries. Comments,
+    docstrings, line numbers, locks, random generators and the contents of data files do not count.
     """
     return _Walk().digest(thing)
 
@@ -108,7 +109,8 @@ def _function_parts(function: FunctionType) -> list[Any]:
         with suppress(ValueError):  # the cell is still empty
             enclosed[name] = cell.cell_contents
     if _is_installed(function.__globals__.get("__file__")):
-        return [function.__module__, function.__qualname__, enclosed]
+        ours = str(function.__module__).startswith("swarmkit.")  # a new release may resume a run
+        return [function.__module__, function.__qualname__, enclosed, None if ours else code]
     codes, visible = [*_nested(code)], function.__globals__ | enclosed
     steps = pairwise(step for each in codes for step in dis.get_instructions(each))
     # A list that is only ever appended to is a log: it cannot change what the function returns.
@@ -137,7 +139,8 @@ def _attributes(value: Any, names: list[str], within: tuple[Any, ...] = ()) -> A
 
 def _class_parts(kind: type) -> list[Any]:
     if _is_library(kind.__module__):
-        return [kind.__module__, kind.__qualname__]
+        call = vars(kind).get("__call__")
+        return [kind.__module__, kind.__qualname__, isinstance(call, FunctionType) and call]
     members = {
         name: member
         for name, member in vars(kind).items()
@@ -156,7 +159,7 @@ def _object_parts(thing: Any) -> list[Any]:
     # Compiled and cached functions, static methods and properties stand for the function inside.
     if isinstance(thing, cached_property):
         return [thing.func]
-    for attribute in "py_func", "__wrapped__", "fget":
+    for attribute in _WRAPPERS if _is_library(type(thing).__module__) else ():
         with suppress(Exception):
             if isinstance(inner := getattr(thing, attribute), FunctionType):
                 return [inner]

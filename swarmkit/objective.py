@@ -52,10 +52,21 @@ class Objective:
             object.__setattr__(self, "name", getattr(self.function, "__name__", "objective"))
 
     def __call__(self, x: Any) -> Any:
-        """The cost of one point."""
+        """The cost of one point, or its `Outcome`."""
+        point: Any = x if isinstance(x, Mapping) else np.array(x, dtype=float, ndmin=1)
+        if not self.vectorized or np.ndim(point) > 1:
+            return self.function(point)
         if isinstance(x, Mapping):
-            return self.function(x)
-        point = np.array(x, dtype=float, ndmin=1)
-        if self.vectorized and point.ndim == 1:
-            return float(self.function(point[None, :])[0])
-        return self.function(point)
+            result = self.function({name: column([value]) for name, value in x.items()})
+        else:
+            result = self.function(point[None, :])
+        if isinstance(result, Outcome):
+            return Outcome(np.ravel(result.cost).item(), np.ravel(result.constraints))
+        return float(np.ravel(result).item())
+
+
+def column(values: list[Any]) -> Any:
+    """One variable's values as a vectorized function gets them: as numbers, or else as objects."""
+    if all(isinstance(value, int | float | np.number) for value in values):
+        return np.array(values)
+    return np.fromiter(values, object)

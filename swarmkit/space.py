@@ -16,8 +16,6 @@ from swarmkit.arrays import Floats
 from swarmkit.compiled import kernel
 from swarmkit.variables import Choice, Float, Int, Variable
 
-__all__ = ["Choice", "Float", "Int", "Space"]
-
 
 class Space:
     """The variables of a search: a list of pairs or variables, SciPy's `Bounds`, or a dict.

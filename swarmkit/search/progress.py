@@ -16,7 +16,11 @@ class ProgressBar(Progress):
     def __init__(self, search: Search) -> None:
         self._search = search
         columns = BarColumn(), TaskProgressColumn(), TimeElapsedColumn(), "{task.description}"
-        super().__init__(*columns, console=Console(stderr=True), redirect_stdout=False)
+        # Rich's own notebook display needs ipywidgets, but every notebook redraws a line of text.
+        console = Console(
+            stderr=True, force_jupyter=False, force_terminal=Console().is_jupyter or None
+        )
+        super().__init__(*columns, console=console, redirect_stdout=False)
         self.add_task("", total=1.0)
 
     def get_renderables(self) -> Iterable[RenderableType]:

@@ -56,6 +56,8 @@ class Search:
         self.starts = self.space.starts(x0)
         self.record = Record(self.space.dim, -1.0 if maximize else 1.0)
         self.max_time = math.inf if max_time is None else checks.positive("max_time", max_time)
+        if max_time:  # numba's own start-up would use up a short limit before the search began
+            self.space.decode(np.empty((0, self.space.dim)), np.empty((0, self.space.dim)))
         self.deadline = perf_counter() + self.max_time
         self.budget = math.inf if max_time else max(1000 * self.space.dim, 2000)
         if budget is not None:

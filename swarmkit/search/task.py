@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from swarmkit.arrays import Floats
+from swarmkit.objective import column
 from swarmkit.search.constraints import Constraint
 from swarmkit.search.scores import read_many, read_one, violation
 
@@ -49,7 +50,7 @@ class Task:
     def _fill_at_once(self, arguments: Any, costs: Floats, violations: Floats) -> None:
         missed = [*map(self._violation, arguments)] if self.constraints else None
         if isinstance(arguments, list):
-            arguments = {name: _column([x[name] for x in arguments]) for name in arguments[0]}
+            arguments = {name: column([x[name] for x in arguments]) for name in arguments[0]}
         read_many(self.function(arguments), costs, violations)
         if missed:
             violations += missed
@@ -60,10 +61,3 @@ class Task:
         except Exception as error:
             error.add_note("Raised by a constraint, which always gets one point at a time.")
             raise
-
-
-def _column(values: list[Any]) -> Any:
-    """An array of numbers or, where NumPy would convert or nest the values, of objects."""
-    if {*map(type, values)} in ({float}, {int}, {bool}, {int, float}):
-        return np.array(values)
-    return np.fromiter(values, object)

@@ -47,6 +47,13 @@ def test_an_objective_brings_its_space_and_constraints():
     assert run(objective, None, budget=2000).x == pytest.approx([0, 1], abs=0.01)
 
 
+def test_a_vectorized_objective_can_be_called_with_one_point():
+    assert sk.Objective(sphere, BOX, vectorized=True)([1, 3]) == 4
+    by_name = sk.Objective(lambda x: sk.Outcome(2 * x["a"][:], [x["a"]]), {}, vectorized=True)
+    outcome = by_name({"a": 3})
+    assert (outcome.cost, outcome.constraints.tolist()) == (6, [3])
+
+
 def test_a_log_scale_gives_each_decade_its_share():
     values = [
         x["c"] for x in calls({"c": sk.Float(1e-3, 1e3, log=True)}, optimizer="random", budget=3000)
