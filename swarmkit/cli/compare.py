@@ -36,7 +36,7 @@ def compare(
     sheet: table_options.Sheet = None,
 ) -> None:
     """Compare optimizers on objectives, and write a report. The same command resumes."""
-    from swarmkit.cli.study_output import show
+    from swarmkit.cli.study_output import resumable, show
     from swarmkit.study.compare import compare as run_study
     from swarmkit.study.entries import split_entries
 
@@ -52,7 +52,7 @@ def compare(
     settings["objectives"] = _with_table_options(settings["objectives"], table, home)
     out = out or home / settings.get("out", "results")
     settings["out"] = out.expanduser().absolute()
-    with chdir(home):  # the paths in a study.toml start from its folder
+    with chdir(home), resumable():  # the paths in a study.toml start from its folder
         study = run_study(**settings, progress=True)
     show(study, out)
 

@@ -14,14 +14,15 @@ def paper(
     scheduler: options.Scheduler = None,
 ) -> None:
     """Run the LFOA-RVM paper's whole experiment, and test its claims. The same command resumes."""
-    from swarmkit.cli.study_output import conclude, console, print_table
+    from swarmkit.cli.study_output import conclude, console, print_table, resumable
     from swarmkit.study.paper import run_paper
 
     sizes = options.given(repeats=repeats, budget=budget, seed=seed)
-    result = run_paper(out, workers=workers, scheduler=scheduler, progress=True, **sizes)
+    with resumable():
+        result = run_paper(out, workers=workers, scheduler=scheduler, progress=True, **sizes)
     print_table(result.accuracy.filter(regex="^(?!median)"), "Fitness and test accuracy")
     print_table(result.sonar, "The width on Sonar")
     for claim, finding in result.claims.itertuples(index=False):
         console().print(f"\n{claim}", style="bold")
         console().print(finding)
-    conclude(result.study, out)
+    conclude(result.verdict, out)

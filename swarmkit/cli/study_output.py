@@ -1,8 +1,11 @@
 """A study's results in the terminal."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import typer
 from rich import box
 from rich.console import Console
 from rich.table import Column, Table
@@ -26,6 +29,16 @@ _RVM_COLUMNS = {
 def console() -> Console:
     """A console that prints users' names as they are."""
     return Console(markup=False, emoji=False, highlight=False)
+
+
+@contextmanager
+def resumable() -> Iterator[None]:
+    """After Ctrl-C, say that nothing is lost."""
+    try:
+        yield
+    except KeyboardInterrupt:
+        typer.echo("Stopped. The finished runs are stored, and the same command resumes.", err=True)
+        raise
 
 
 def print_table(frame: "pd.DataFrame", title: str = "", digits: str = ".4g") -> None:
@@ -62,12 +75,12 @@ def show(study: "Study", folder: Path) -> None:
         totals = study.reference_table().iloc[-3:, 3:].set_axis(["wins", "ties", "losses"])
         totals = totals.T.astype(int).reset_index(names="against")
         print_table(totals, f"{study.reference} against the others")
-    conclude(study, folder)
+    conclude(study.verdict, folder)
 
 
-def conclude(study: "Study", folder: Path) -> None:
+def conclude(verdict: str, folder: Path) -> None:
     """Print the verdict, and where the report is."""
-    console().print(f"\n{study.verdict}\n")
+    console().print(f"\n{verdict}\n")
     console().print(f"The report is {folder / 'report.html'}", soft_wrap=True)
 
 

@@ -106,7 +106,7 @@ def rank_diagram(ranks: Mapping[str, float], groups: Sequence[Sequence[str]], lo
     for column, group in enumerate(groups):
         rows = [list(ranks).index(label) for label in group]
         bars.plot([column] * len(rows), rows, "k-o", lw=3, ms=5)
-    bars.set(xticks=[], xlim=(-1, max(len(groups), 1)), xlabel="not told apart")
+    bars.set(xticks=[], xlim=(-1, len(groups)), xlabel="not told apart", visible=bool(groups))
     bars.tick_params(left=False)
     bars.spines[:].set_visible(False)
     return to_svg(figure)

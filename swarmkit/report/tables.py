@@ -54,9 +54,6 @@ def guard(cell: Any) -> Any:
     return f"'{cell}" if isinstance(cell, str) and re.match(_FORMULA, cell) else cell
 
 
-_guard = guard
-
-
 def _guard_column(cells: "pd.Series[Any]") -> "pd.Series[Any]":
     if pd.api.types.is_numeric_dtype(cells):
         return cells

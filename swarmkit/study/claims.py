@@ -35,8 +35,8 @@ def findings(
 ) -> pd.DataFrame:
     """A row for each claim."""
     found = {
-        "LFOA reaches a higher fitness than FOA, GA and PSO.": _by_test(duels, "fitness"),
-        "LFOA gets there sooner.": _by_test(duels, "speed"),
+        "LFOA reaches a higher fitness than FOA, GA and PSO.": against_the_others(duels, "fitness"),
+        "LFOA gets there sooner.": against_the_others(duels, "speed"),
         "LFOA gives a higher test accuracy.": _test_accuracy(study, accuracy),
         "Its variance is the lowest on all sets but Vehicle.": _variance(accuracy),
         "Relevance vectors get fewer as the width grows.": _vectors(sonar),
@@ -45,10 +45,11 @@ def findings(
     return pd.DataFrame(found.items(), columns=["claim", "what this run found"])
 
 
-def _by_test(duels: pd.DataFrame, measure: str) -> str:
+def against_the_others(duels: pd.DataFrame, measure: str) -> str:
+    """What the tests of one measure in `duels` say."""
     rows = duels[duels["measure"] == measure]
     signs = np.sign(rows["effect"]) * (rows["adjusted p"] < statistics.LEVEL)
-    names = rows["against"].replace("random", "random search")
+    names = rows["against"].str.upper().replace("RANDOM", "random search")
     words = {1: "is ahead of", -1: "is behind", 0: "cannot be told apart from"}
     parts = [
         f"{word} {listed(list(names[signs == sign]))}"
@@ -56,41 +57,45 @@ def _by_test(duels: pd.DataFrame, measure: str) -> str:
         if any(signs == sign)
     ]
     splits = rows[["ahead", "level", "behind"]].iloc[0].sum()
-    return f"Over {splits} splits, LFOA {'; it '.join(parts)}."
+    return f"In {measure} over {splits} splits, LFOA {'; it '.join(parts)}."
 
 
 def _test_accuracy(study: Study, accuracy: pd.DataFrame) -> str:
-    alone, shared = _where_lfoa_leads(accuracy, "mean accuracy", -1)
     signs = [test.sign("lfoa", rival) for test in study.held_out.values() for rival in _RIVALS]
     return (
-        f"Its mean is the highest of the four on {alone}{shared}. Of {len(signs)} corrected "
-        f"t-tests against the three, it wins {signs.count(1)} and loses {signs.count(-1)}."
+        f"Of the four, it has the highest mean {_where(accuracy, 'mean accuracy', -1)}. In "
+        f"{len(signs)} corrected t-tests against the three, it wins {signs.count(1)} and loses "
+        f"{signs.count(-1)}."
     )
 
 
 def _variance(accuracy: pd.DataFrame) -> str:
-    alone, shared = _where_lfoa_leads(accuracy, "variance", 1)
-    return f"It is the lowest of the four on {alone}{shared}."
+    return f"Of the four, it has the lowest {_where(accuracy, 'variance', 1)}."
 
 
-def _where_lfoa_leads(accuracy: pd.DataFrame, column: str, sign: int) -> tuple[str, str]:
+def _where(accuracy: pd.DataFrame, column: str, sign: int) -> str:
+    """The data sets on which LFOA leads."""
     costs = sign * accuracy.pivot(index="data", columns="optimizer", values=column)
     margins = (costs[_RIVALS].min(axis=1) - costs["lfoa"]).round(12)
-    alone, shared = (list(margins.index[where]) for where in (margins > 0, margins == 0))
-    return listed(alone or ["no set"]), f", and shares that on {listed(shared)}" if shared else ""
+    sets = [
+        f"{str(name).title()}{' (jointly)' * (margin == 0)}"
+        for name, margin in margins[margins >= 0].items()
+    ]
+    return f"on {listed(sets or ['no data set'])}"
 
 
 def _vectors(sonar: pd.DataFrame) -> str:
-    widths, vectors = sonar["width"].to_numpy(), sonar["vectors"].to_numpy()
-    most, correlation = vectors.argmax(), stats.spearmanr(widths, vectors).statistic
-    return (
-        f"On Sonar there are {vectors[0]} at width {widths[0]:g}, at most {vectors[most]} at "
-        f"{widths[most]:g}, and {vectors[-1]} at {widths[-1]:g}. The rank correlation with the "
-        f"width is {correlation:.2f}."
+    used = sonar[sonar["vectors"] > 0]
+    widths, vectors = used["width"].to_numpy(), used["vectors"].to_numpy()
+    correlation = stats.spearmanr(widths, vectors).statistic
+    text = (
+        f"On Sonar there are {vectors[0]} at width {widths[0]:g} and {vectors[-1]} at "
+        f"{widths[-1]:g}, with a rank correlation of {correlation:.2f}."
     )
+    return text + " Narrower kernels keep none." * bool(widths[0] > sonar["width"].min())
 
 
 def _widths(accuracy: pd.DataFrame) -> str:
     medians = accuracy.groupby("data", sort=False)["median width"].median()
-    each = listed([f"{width:.3g} on {name}" for name, width in medians.items()])
+    each = listed([f"{width:.3g} on {str(name).title()}" for name, width in medians.items()])
     return f"Cross-validation typically chooses {each}."

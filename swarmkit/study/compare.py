@@ -97,11 +97,11 @@ def _complete(
         advance = stack.enter_context(progress_bar(len(stored), len(runs))) if progress else None
         for records in stack.enter_context(closing(schedule.finished(workers, scheduler))):
             store.add(records)
-            if advance:
-                advance(len(records))
             if not records:  # the workers are starting, so this process has time to spare
                 for module in _FOR_TABLES + _FOR_REPORT * report:
                     import_module(module)
+            elif advance:
+                advance(len(records))
     return [store.records[run.key] for run in runs]
 
 

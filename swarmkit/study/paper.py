@@ -35,6 +35,7 @@ class Paper:
     accuracy: pd.DataFrame
     sonar: pd.DataFrame
     claims: pd.DataFrame
+    verdict: str
 
 
 def run_paper(out: Path, **options: Any) -> Paper:
@@ -49,11 +50,13 @@ def run_paper(out: Path, **options: Any) -> Paper:
     sonar = exhibits.table("sonar", sonar_study(runs["instance_seed"].unique().tolist()))
     duels = exhibits.table("duels", claims.duels(runs))
     findings = exhibits.table("claims", claims.findings(study, accuracy, duels, sonar))
+    verdict = claims.against_the_others(duels, "fitness")
     write_report(
         study,
         exhibits.folder,
         "paper.html",
         title="LFOA, FOA, GA and PSO tune a Relevance Vector Machine",
+        verdict=verdict,
         accuracy=accuracy,
         claims=findings,
         duels=duels,
@@ -61,7 +64,7 @@ def run_paper(out: Path, **options: Any) -> Paper:
         sonar=sonar,
         sonar_figure=exhibits.figure("sonar", plots.panels(sonar, "width", _SONAR_PANELS)),
     )
-    return Paper(study, accuracy, sonar, findings)
+    return Paper(study, accuracy, sonar, findings, verdict)
 
 
 def sonar_study(seeds: list[int]) -> pd.DataFrame:
@@ -108,4 +111,4 @@ def _accuracy_table(runs: pd.DataFrame) -> pd.DataFrame:
 
 
 def _data_table(study: Study) -> pd.DataFrame:
-    return pd.DataFrame([{**facts, "data": name} for name, facts in study.facts.items()])
+    return pd.DataFrame([{"data": name, **facts} for name, facts in study.facts.items()])

@@ -9,6 +9,7 @@ from rich import progress
 from rich.console import Console
 
 _LOG_SECONDS = 15
+_STARTING = "(warming up)"
 
 
 @contextmanager
@@ -18,23 +19,23 @@ def progress_bar(done: int, total: int) -> Iterator[Callable[[int], None]]:
     if done:
         console.print(f"{done} of {total} runs are already stored.")
     bar = progress.Progress(
-        progress.BarColumn(),
+        progress.BarColumn(bar_width=16),
         progress.MofNCompleteColumn(),
         "runs,",
         progress.TimeElapsedColumn(),
-        "so far, about",
+        "so far,",
         progress.TimeRemainingColumn(),
-        "left",
+        "left {task.description}",
         console=console,
         speed_estimate_period=inf,
         refresh_per_second=2,
         disable=done == total,
     )
-    task, logged = bar.add_task("", completed=done, total=total), monotonic()
+    task, logged = bar.add_task(_STARTING, completed=done, total=total), monotonic()
 
     def advance(runs: int) -> None:
         nonlocal logged
-        bar.advance(task, runs)
+        bar.update(task, advance=runs, description="")
         if not console.is_terminal and monotonic() > logged + _LOG_SECONDS:
             console.print(bar.get_renderable())
             logged = monotonic()

@@ -58,6 +58,7 @@ def write_report(study: Study, folder: Path, template: str = "study.html", **ext
     context = {
         "title": f"Optimizers compared on {_subject(study)}",
         "study": study,
+        "verdict": study.verdict,
         "overall": overall,
         "ranks": _rank_figure(study, overall, exhibits),
         "reference": reference,
