@@ -64,11 +64,11 @@ class Notation:
         return values.astype(np.float64)
 
     def finite_numbers(self, column: pd.Series) -> Floats:
-        """As `numbers`, and infinity is an error too."""
+        """As `numbers`, and a value too large to be squared is an error too."""
         values = self.numbers(column)
-        if np.isinf(values).any():
+        if (is_vast := np.abs(values) > 1e150).any():
             raise ValueError(
-                f"column {column.name!r} is infinite in {rows(column.index[np.isinf(values)])}: "
+                f"column {column.name!r} is infinite, or nearly, in {rows(column.index[is_vast])}: "
                 "correct it, or leave the cell empty"
             )
         return values

@@ -171,7 +171,8 @@ def _check_classes(frame: pd.DataFrame, name: str, *, is_chosen: bool) -> None:
     raise ValueError(
         f"the {'target' if is_chosen else 'last column'}, {name!r}, {problem}. "
         + (f"Columns that look like classes: {cells.listed(others)}. " if others else "")
-        + "Choose a column with --target, or predict a number with --regression."
+        + "Name the column of classes with --target, or predict a number with --regression. "
+        + f"If the table does not have {len(frame.columns)} columns, state its --separator."
     )
 
 

@@ -52,6 +52,8 @@ class Head:
         elif 1 < len(names) == self.width - 1:  # as R writes it
             names = ["", *names]
             notes.append("The header is one name short: the first column is taken to have none.")
+        if stated is None and self._is_data(number):
+            notes.append(f"Row {number} counts up, so it was read as names; --header-row 0 if not.")
         numbers, words = self._count(number + 1)
         if words > 1 and not numbers:
             number += 1
@@ -65,10 +67,10 @@ class Head:
             return 0 if self._recurs(wide[0]) else wide[0]
         first = next(filter(self._is_data, wide), wide[-1])
         above = [number for number in wide if number < first]
-        if self._is_scale(first) and not any(len(set(self.rows[n])) >= self.filled for n in above):
+        if self._is_scale(first) and not any(self._names(n) == self.width for n in above):
             return first
-        if above:  # names differ from each other more than units or the names of groups do
-            return max(above, key=lambda number: len(set(self.rows[number]) - {""}))
+        if above:  # of equals the lowest, since titles stand above the names
+            return max(reversed(above), key=self._names)
         if self._count(first)[1]:
             raise ValueError(
                 f"row {first} has both numbers and words where the other rows have numbers: "
@@ -101,6 +103,10 @@ class Head:
         )
         return again > len(words) / 2
 
+    def _names(self, number: int) -> int:
+        """How many columns a row could name. Units and groups' names repeat, or leave gaps."""
+        return min(self.width, len({cell for cell in self.rows[number] if cell[:1].isalnum()}))
+
     def _is_scale(self, number: int) -> bool:
         """Whether a row alone counts up evenly, as names like 0, 1, 2 or wavelengths do."""
         counting = [other for other in list(self.rows)[-2:] if self._counts_up(other)]
@@ -109,7 +115,9 @@ class Head:
     def _counts_up(self, number: int) -> bool:
         cells = [self.rows[number][place] for place, v in self._votes(number).items() if v > 0]
         steps = np.diff([Notation().parse(cell.replace(",", ".")) or 0.0 for cell in cells])
-        return len(steps) > 1 and bool(0 < steps.max() <= 1.05 * steps.min())
+        # A few measurements may do so by chance.
+        is_telling = len(cells) > 5 or cells[:3] == ["0", "1", "2"] or self._count(number)[1] > 0
+        return is_telling and len(steps) > 1 and bool(0 < steps.max() <= 1.05 * steps.min())
 
     def _skipped_above(self, number: int) -> list[str]:
         return [f"The text above row {number} was skipped."] * (min(self.rows) < number)

@@ -13,11 +13,12 @@ ID_NAME = re.compile(
     r"(.* )?(id|uuid|guid)|id .*|index|idx|row|no|nr|#|serial|unnamed 0|.*(序号|编号)"
     r"|(row|line|sample|serial|record|case|patient|subject|specimen) ?(id|no|nr|num|number|index|#)"
 )
-TIME_NAME = re.compile(r"t|(.* )?(time|timestamp|date|datetime)( .*)?|时间")
+TIME_NAME = re.compile(r"t|(.* )?(time|timestamp|date|datetime|elapsed|seconds)( .*)?|时间")
 DATE = re.compile(
     r"(\d{4}[-/.年]\d\d?[-/.月]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{2,4}|\d\d?[- ][a-z]{3,9}[- ]\d{2,4}"
     r"|[a-z]{3,9} \d\d?,? \d{4}|\d\d?:\d\d)(\D.*)?"
 )
+QUANTITY = re.compile(r"-?[$€£¥] ?-?[\d., ]+|-?[\d., ]+[^\d\s]{1,5}")
 
 
 def looks_like_classes(column: pd.Series, *, is_chosen: bool = False) -> bool:
@@ -60,12 +61,14 @@ def why_not_numbers(name: str, values: Floats) -> str | None:
 
 def why_not_text(column: pd.Series) -> str | None:
     """The reason why a column of text is no feature, if there is one."""
-    distinct = [cell for cell in column.unique() if cell]
+    distinct = [cell for cell in column.unique() if cells.vote(cell)]
     if all(DATE.fullmatch(cell.casefold()) for cell in distinct[:100]):
         return "it holds dates or times"
-    if len(distinct) > max(5, (column != "").sum() / 2):
-        return f"it is text that seldom repeats, such as {distinct[0][:40]!r}"
-    return None
+    if len(distinct) <= max(5, (column != "").sum() / 2):
+        return None
+    if all(map(QUANTITY.fullmatch, distinct[:100])):
+        return f"its numbers carry a unit, as in {distinct[0]!r}; remove that, and they count"
+    return f"it is text that seldom repeats, such as {distinct[0][:40]!r}"
 
 
 def might_be_id(values: Floats) -> bool:

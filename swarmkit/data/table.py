@@ -1,6 +1,7 @@
 """The one reader of users' tables. Rows keep the numbers that a spreadsheet shows for them."""
 
 import csv
+import sys
 from collections import deque
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
@@ -18,7 +19,7 @@ from swarmkit.data.layout import AUTOMATIC, Layout
 from swarmkit.data.source import Source, open_source
 
 HEAD_ROWS = 100
-CHUNK_CELLS = 1_000_000
+COMMON_MISSING = ["", "?", "NA", "N/A", "NaN", "nan"]
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class Table:
     header: Header
     notation: cells.Notation
     length: int  # the cells in a row, with the empty ones that trail it
+    numeric: tuple[int, ...]  # the places of the columns that start with numbers
 
     @property
     def name(self) -> str:
@@ -73,7 +75,7 @@ class Table:
     def read(self, text: Collection[str] = (), limit: int | None = None) -> pd.DataFrame:
         """Read all rows, as `chunks` does, and refuse as soon as there are more than `limit`."""
         frames = []
-        for frame in self.chunks(text, size=limit + 1 if limit else 10**9):
+        for frame in self.chunks(text, limit + 1 if limit else sys.maxsize):
             frames.append(frame)
             if limit and sum(map(len, frames)) > limit:
                 raise ValueError(
@@ -81,15 +83,15 @@ class Table:
                 )
         return pd.concat(frames)
 
-    def chunks(self, text: Collection[str] = (), size: int = 0) -> Iterator[pd.DataFrame]:
-        """Read the rows that are not empty, a few at a time, indexed by their numbers.
+    def chunks(self, text: Collection[str], size: int) -> Iterator[pd.DataFrame]:
+        """Read the rows that are not empty, `size` at a time, indexed by their numbers.
 
         The columns in `text` stay as they were typed, with "" for an empty cell. Any other is
         numeric if it holds only plain numbers; `numbers` reads it if it does not.
         """
         is_empty, is_even = True, False
         with naming(self.name):
-            for frame in self._parse(text, size or CHUNK_CELLS // self.length + 1):
+            for frame in self._parse(text, size):
                 frame.index += self.header.skipped + 1
                 frame = _without_empty_rows(frame)
                 frame, spare = (
@@ -109,6 +111,11 @@ class Table:
             raise ValueError(f"{self.name} has a header but no rows")
 
     def _parse(self, text: Collection[str], size: int) -> Iterator[pd.DataFrame]:
+        # The parser is far quicker than `numbers`, so it gets the common signs of a missing value,
+        # but not in the first column: a row of nothing else is no empty row.
+        typed = {self.columns.index(name) for name in text}
+        quick = set(self.numeric) - typed - {0}
+        places = range(self.length + 1)
         with self.source.open() as file:
             deque(islice(self.source.rows(file), self.header.skipped), maxlen=0)
             try:
@@ -117,10 +124,10 @@ class Table:
                     sep=r"\s+" if self.source.separator == " " else self.source.separator,
                     quotechar=self.source.quote,
                     decimal=self.notation.decimal,
-                    names=range(self.length + 1),
-                    dtype={self.columns.index(name): object for name in text},
+                    names=places,
+                    dtype=dict.fromkeys(typed, object),
                     keep_default_na=False,
-                    na_values=[""],
+                    na_values={n: COMMON_MISSING if n in quick else [""] for n in places},
                     skipinitialspace=True,
                     skip_blank_lines=False,
                     low_memory=False,
@@ -139,7 +146,7 @@ class Table:
                 is_short = len(row) < width and any(map(cells.clean, row))
                 if is_short or len(row) > self.length + 1 or any(map(cells.clean, row[width:])):
                     raise ValueError(
-                        f"row {number} has {len(row)} cells, but the table has {width} columns: "
+                        f"row {number} does not have the table's {width} cells, but {len(row)}: "
                         "correct the row, or state the --separator or the --header-row"
                     )
 
@@ -154,14 +161,16 @@ def open_table(path: str | PathLike[str], layout: Layout = AUTOMATIC) -> Table:
         rows = dict(islice(filled, HEAD_ROWS + (layout.header_row or 0)))
         if not rows:
             raise ValueError(f"{source.name} is empty")
-        header = Head(rows).header(layout.header_row)
+        head = Head(rows)
+        header = head.header(layout.header_row)
         body = [row for number, row in rows.items() if number > header.skipped]
         notation = (
             cells.Notation(layout.decimal, stated=True)
             if layout.decimal
             else cells.detect_notation(chain(*body), source.separator)
         )
-    return Table(source, header, notation, max(map(len, [header.names, *body])))
+    length = max(map(len, [header.names, *body]))
+    return Table(source, header, notation, length, tuple(head.numeric))
 
 
 def read_table(

@@ -16,6 +16,7 @@ from swarmkit.data.table import Table, naming
 from swarmkit.tuning.weights import Weights
 
 OUTSIDE = "outside_training"
+CHUNK_CELLS = 2_000_000
 
 Rows = pd.DataFrame | ArrayLike
 
@@ -66,7 +67,8 @@ class Model:
                 for place, feature in zip(places, self.encoder.features, strict=True)
                 if isinstance(feature, TextFeature)
             ]
-            for chunk in table.chunks({*keep, *text}):
+            width = len(table.columns) + len(self.weights.mean) + len(self.classes)
+            for chunk in table.chunks({*keep, *text}, max(1000, CHUNK_CELLS // width)):
                 results = self._predict(chunk, places, table.notation)
                 kept = chunk[list(keep)].rename(
                     columns={name: f"input {name}" for name in results.columns}

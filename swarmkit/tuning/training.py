@@ -12,6 +12,7 @@ from swarmkit.data import cells
 from swarmkit.data.dataset import Dataset
 from swarmkit.data.encoder import Encoder
 from swarmkit.data.table import naming
+from swarmkit.rvm.fitness import METRICS
 from swarmkit.tuning import holdout
 from swarmkit.tuning.model import Model
 from swarmkit.tuning.tuned import TunedRVC, TunedRVR
@@ -19,6 +20,19 @@ from swarmkit.tuning.weights import Weights
 
 HELD_OUT = 0.25
 FOLDS = 5
+# scikit-learn's scorers by the names that the user gives; the first is the default. Averages over
+# the classes stand in for the scorers that need to be told a positive class.
+CLASS_METRICS = {
+    **{name: name for name in ("balanced_accuracy", "accuracy", "matthews_corrcoef")},
+    **{name: f"{name}_macro" for name in ("f1", "recall")},
+    "roc_auc": "roc_auc_ovr",
+    "log_loss": "neg_log_loss",
+}
+NUMBER_METRICS = {
+    "r2": "r2",
+    "rmse": "neg_root_mean_squared_error",
+    "mae": "neg_mean_absolute_error",
+}
 
 
 @dataclass(frozen=True)
@@ -49,19 +63,26 @@ def train(
     seed: int = 0,
 ) -> Training:
     """Tune once. Without `test`, some rows are held out, and join the others for a last fit."""
+    scoring = _scoring(dataset, metric)
     with naming(dataset.name):
         _check_classes(dataset)
         seen, held_out = (dataset, test) if test else _split(dataset, seed)
-        folds = holdout.folds(*_structure(seen), FOLDS, seed)
-        if len(folds) < 2:
-            raise _too_few(dataset)
-    kind, usual = (TunedRVR, "r2") if dataset.is_regression else (TunedRVC, "balanced_accuracy")
-    tuner = kind(budget=budget, cv=folds, scoring=metric or usual, n_jobs=-1, random_state=seed)
+        folds = _folds(seen, scoring, seed)
+    kind = TunedRVR if dataset.is_regression else TunedRVC
+    tuner = kind(budget=budget, cv=folds, scoring=scoring, n_jobs=-1, random_state=seed)
     encoder = Encoder.fit(seen.features)
     tuner.fit(encoder.transform(seen.features), seen.target)
     model = _model(dataset, encoder, tuner.scaler_, tuner.estimator_)
     predictions = model.predictions(held_out.features)
     return Training(model if test else _refit(dataset, tuner), tuner, seen, held_out, predictions)
+
+
+def _scoring(dataset: Dataset, metric: str | None) -> str:
+    metrics = NUMBER_METRICS if dataset.is_regression else CLASS_METRICS
+    scoring = metrics.get(name := (metric or next(iter(metrics))).lower().replace("-", "_"), name)
+    if scoring not in metrics.values():
+        raise ValueError(f"--metric must be one of {', '.join(metrics)}, not {metric!r}")
+    return scoring
 
 
 def _structure(dataset: Dataset) -> tuple[Ints, Ints]:
@@ -76,6 +97,20 @@ def _split(dataset: Dataset, seed: int) -> tuple[Dataset, Dataset]:
     if not is_aside.any():
         raise _too_few(dataset)
     return dataset.subset(~is_aside), dataset.subset(is_aside)
+
+
+def _folds(dataset: Dataset, scoring: str, seed: int) -> list[tuple[Ints, Ints]]:
+    bundle, classes = _structure(dataset)
+    folds = holdout.folds(bundle, classes, FOLDS, seed)
+    if len(folds) < 2:
+        raise _too_few(dataset)
+    if scoring in METRICS:
+        return folds
+    # scikit-learn's scorers are undefined on a fold that lacks a class.
+    folds = [fold for fold in folds if np.isin(classes, classes[fold[1]]).all()]
+    if not folds:
+        raise ValueError(f"no fold has every class, as {scoring} needs: choose another --metric")
+    return folds
 
 
 def _check_classes(dataset: Dataset) -> None:

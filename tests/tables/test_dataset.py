@@ -46,6 +46,7 @@ def test_a_last_column_of_measurements_names_the_columns_of_classes(load, faults
         ("when", ["2024-03-01 10:00:00", "2024-03-02 11:30:00"] * 30, "dates"),
         ("when", ["31.01.2024", "1.2.2024"] * 30, "dates"),
         ("remark", [f"seen by no. {n}" for n in range(60)], "seldom repeats"),
+        ("load", [f"{n / 2}%" for n in SHUFFLED], "carry a unit"),
         ("spare", [""] * 60, "empty"),
     ],
 )
@@ -90,7 +91,7 @@ def test_roles_can_be_stated(load, faults):
         ("fault", "", "'fault' is missing in rows 5, 9"),
         ("fault", "?", "'fault' is missing in rows 5, 9"),
         ("heat", "hot", "'hot' in row 5 of column 'heat'"),
-        ("heat", "-inf", "'heat' is infinite in rows 5, 9"),
+        ("heat", "-inf", "'heat' is infinite, or nearly, in rows 5, 9"),
     ],
 )
 def test_bad_cells_are_errors_with_their_rows(load, faults, column, cell, message):

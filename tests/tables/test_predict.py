@@ -9,7 +9,6 @@ import pytest
 from openpyxl import load_workbook
 
 import swarmkit as sk
-from swarmkit.data import table
 from swarmkit.data.dataset import load_dataset
 from swarmkit.tuning.model_file import VERSION, save_model
 from swarmkit.tuning.training import train
@@ -62,14 +61,15 @@ def test_another_process_predicts_exactly_the_same_without_scikit_learn(fit, fau
 
 def test_columns_by_name_and_labels_as_typed_in_many_chunks(fit, faults, predict, monkeypatch):
     model = fit(faults).model
-    monkeypatch.setattr(table, "CHUNK_CELLS", 40)
-    new = faults[["site", "heat", "speed"]].assign(tag=[f"{n:03}" for n in range(60)], junk="a,b")
+    monkeypatch.setattr("swarmkit.tuning.model.CHUNK_CELLS", 1)
+    faults = pd.concat([faults] * 40)
+    new = faults[["site", "heat", "speed"]].assign(tag=[f"{n:03}" for n in range(2400)], junk="a,b")
     result, printed = predict(new.rename(columns=str.title), "--keep tag", sep=";", decimal=",")
     assert result["prediction"].tolist() == faults["fault"].tolist()
     assert result["Tag"].tolist() == new["tag"].tolist()
     shares = result[["probability_007", "probability_NA", "probability_inner race"]].astype(float)
     np.testing.assert_allclose(shares, model.predict_proba(faults), rtol=1e-9)
-    assert "60 predictions" in printed
+    assert "2,400 predictions" in printed
     assert "Warning" not in printed
 
 
@@ -109,7 +109,7 @@ def test_spreadsheets_get_text_not_formulas(fit, faults, predict, swarmkit):
         ("speed,other\n1,2\n", "", "missing: 'heat', 'site'"),
         ("1,2\n", "", "matched by their order"),
         ("speed,heat,site\n1,2,a\n1,hot,a\n", "", "'hot' in row 3 of column 'heat'"),
-        ("speed,heat,site\n1,2,a\n1,inf,a\n", "", "infinite in row 3"),
+        ("speed,heat,site\n1,2,a\n1,inf,a\n", "", "infinite, or nearly, in row 3"),
         ("speed,heat,site\n", "", "no rows"),
         ("speed,heat,site\n1,2,a\n", "--keep tag", "no column 'tag'"),
         ("speed,heat,site\n1,2,a\n", "--out new.csv", "would overwrite"),

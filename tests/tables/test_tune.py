@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import swarmkit as sk
+from swarmkit.tuning.training import CLASS_METRICS
 
 
 def score(printed, name="accuracy"):
@@ -76,6 +77,14 @@ def test_a_test_file_that_overlaps_or_has_a_new_class(tune, faults, write):
     assert score(printed) <= 0.6667
 
 
+@pytest.mark.parametrize("metric", CLASS_METRICS)
+@pytest.mark.parametrize("rows", [slice(20, 43), slice(43)], ids=["two classes", "three"])
+def test_each_metric_copes_with_a_rare_class(tune, faults, rows, metric):
+    printed = tune(faults.iloc[rows], f"--metric {metric}")
+    assert f"cross-validated {CLASS_METRICS[metric].replace('_', ' ')}" in printed
+    assert "Warning" not in printed
+
+
 def test_regression(tune, swarmkit):
     x = np.linspace(-3, 3, 80)
     frame = pd.DataFrame({"x": x, "y": np.sin(x) + np.random.default_rng(0).normal(0, 0.1, 80)})
@@ -109,7 +118,7 @@ def test_a_class_smaller_than_the_folds(tune, faults, start, rows):
         (slice(None), "--target heat", "--regression"),
         (slice(None), "--regression", "is not a number"),
         (slice(None), "--drop 1 --drop 2 --drop 3", "no column is left"),
-        (slice(None), "--metric best", "best"),
+        (slice(None), "--metric r2", "--metric must be one of balanced_accuracy"),
         (slice(None), "--test absent.csv", "absent.csv"),
         (slice(None), "--out ./train.csv", "would overwrite"),
         (slice(None), "--out .", "is not a file"),
