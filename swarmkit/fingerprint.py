@@ -117,7 +117,7 @@ def _function_parts(function: FunctionType) -> list[Any]:
     read = {a.argval for a, b in steps if a.opname in _LOADS and b.argval != "append"}
     names = [name for each in codes for name in each.co_names]
     used = {name: _attributes(visible[name], names) for name in sorted(read & visible.keys())}
-    return [code, function.__defaults__, function.__kwdefaults__, used]
+    return [code, function.__defaults__, function.__kwdefaults__, vars(function), used]
 
 
 def _nested(code: CodeType) -> Iterator[CodeType]:
@@ -156,7 +156,7 @@ def _object_parts(thing: Any) -> list[Any]:
         return [thing._name]
     if isinstance(thing, _VOLATILE):
         return [type(thing)]
-    # Compiled and cached functions, static methods and properties stand for the function inside.
+    # Properties, static methods, and compiled or cached functions stand for the function inside.
     if isinstance(thing, cached_property):
         return [thing.func]
     for attribute in _WRAPPERS if _is_library(type(thing).__module__) else ():

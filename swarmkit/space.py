@@ -13,7 +13,7 @@ import numpy as np
 
 from swarmkit import checks
 from swarmkit.arrays import Floats
-from swarmkit.compiled import kernel
+from swarmkit.light import light_kernel
 from swarmkit.variables import Choice, Float, Int, Variable
 
 
@@ -153,7 +153,7 @@ def _equal(a: Any, b: Any) -> bool:
     return a is b or np.array_equal(np.asarray(a, object), np.asarray(b, object))
 
 
-@kernel
+@light_kernel
 def _decode(points: Floats, table: Floats, values: Floats) -> bool:
     start, span, lower, upper = table[0], table[1], table[2], table[3]
     log, whole = table[4], table[5]

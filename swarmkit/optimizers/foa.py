@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import Field
 
 from swarmkit.arrays import Floats
-from swarmkit.compiled import kernel
+from swarmkit.light import light_kernel
 from swarmkit.optimizers import reciprocal
 from swarmkit.optimizers.base import Optimizer, Problem
 from swarmkit.optimizers.box import reflect
@@ -85,7 +85,7 @@ class FOA(Optimizer[Swarm]):
         state.located = _relocate(state.flies, costs, violations, state.location, state.score)
 
 
-@kernel
+@light_kernel
 def scatter(rng: Rng, flies: Floats, location: Floats, radius: float, bounded: bool) -> None:
     """FOA's move: each fly is the location plus a uniform step within the radius."""
     fill_uniform(rng, flies)
@@ -95,7 +95,7 @@ def scatter(rng: Rng, flies: Floats, location: Floats, radius: float, bounded: b
             flies[fly, axis] = reflect(x) if bounded else x
 
 
-@kernel
+@light_kernel
 def _relocate(
     flies: Floats, costs: Floats, violations: Floats, location: Floats, score: Floats
 ) -> bool:

@@ -12,6 +12,7 @@ from pydantic import Field
 
 from swarmkit.arrays import Floats
 from swarmkit.compiled import kernel
+from swarmkit.light import light_kernel
 from swarmkit.optimizers.base import Optimizer, Problem
 from swarmkit.optimizers.box import reflect
 from swarmkit.optimizers.hops import Hops, hop, hops_of
@@ -130,7 +131,7 @@ def _mutate(rng: Rng, children: Floats, mutation: float, reach: float) -> None:
         genes[gene] += (bound - genes[gene]) * (1.0 - math.pow(uniform(rng), reach))
 
 
-@kernel
+@light_kernel
 def _succeed(
     parents: Floats,
     costs: Floats,

@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from swarmkit.arrays import Floats
-from swarmkit.compiled import kernel
+from swarmkit.light import light_kernel
 from swarmkit.optimizers.base import Optimizer, Problem
 from swarmkit.optimizers.box import reflect
 from swarmkit.optimizers.hops import Hops, hop, hops_of
@@ -27,6 +27,7 @@ class Particles:
     bests: Floats
     costs: Floats
     violations: Floats
+    draws: Floats  # room for the random numbers of one move
     leader: int = 0
     spent: int = 0
 
@@ -58,9 +59,17 @@ class PSO(Optimizer[Particles]):
         fill_uniform(rng, velocities)
         velocities = self.max_speed * (2.0 * velocities - 1.0)
         costs, violations = np.full((2, size), math.inf)
-        bests = positions.copy()
+        bests, draws = positions.copy(), np.empty((2, size, problem.dim))
         return Particles(
-            rng, problem.budget, hops_of(problem), positions, velocities, bests, costs, violations
+            rng,
+            problem.budget,
+            hops_of(problem),
+            positions,
+            velocities,
+            bests,
+            costs,
+            violations,
+            draws,
         )
 
     def ask(self, state: Particles) -> Floats:
@@ -70,6 +79,7 @@ class PSO(Optimizer[Particles]):
         inertia = self.inertia + (self.final_inertia - self.inertia) * state.spent / state.budget
         _move(
             state.rng,
+            state.draws,
             state.positions,
             state.velocities,
             state.bests,
@@ -92,9 +102,10 @@ class PSO(Optimizer[Particles]):
         )
 
 
-@kernel
+@light_kernel
 def _move(
     rng: Rng,
+    draws: Floats,
     positions: Floats,
     velocities: Floats,
     bests: Floats,
@@ -105,7 +116,6 @@ def _move(
     max_speed: float,
 ) -> None:
     size, dim = positions.shape
-    draws = np.empty((2, size, dim))
     fill_uniform(rng, draws)
     for particle in range(size):
         for axis in range(dim):
@@ -119,7 +129,7 @@ def _move(
             velocities[particle, axis] = speed if inside == x + speed else -speed
 
 
-@kernel
+@light_kernel
 def _remember(
     bests: Floats,
     costs: Floats,

@@ -8,9 +8,11 @@ from numba import types
 from numba.extending import intrinsic
 
 from swarmkit.arrays import Floats
-from swarmkit.compiled import kernel
+from swarmkit.light import light_kernel
 from swarmkit.search.batch import Batch
 from swarmkit.search.evaluation import Direct
+from swarmkit.search.task import Task
+from swarmkit.space import Space
 
 _QUICK = 0.005  # seconds for a batch; above it, Python's overhead is nothing beside the objective
 _ROWS = types.float64[::1], types.float64[:]
@@ -23,14 +25,17 @@ class Jitted(Direct):
     objective, and any batch after a slow one go through Python.
     """
 
-    _address = 0
+    def __init__(self, task: Task, space: Space) -> None:
+        super().__init__(task, space)
+        self._address = 0
+        self._x = np.empty(space.dim)  # a copy of each row, which the objective is free to change
 
     def evaluate(self, batch: Batch, deadline: float) -> None:
         """Score the batch."""
         start = perf_counter()
         if self._address:
             try:
-                _loop(self._address, batch.values, batch.costs, batch.violations)
+                _loop(self._address, batch.values, self._x, batch.costs, batch.violations)
             except Exception as error:
                 self._note_point(error, batch)
                 raise
@@ -71,9 +76,8 @@ def _call(_: Any, address: Any, row: Any) -> Any:
     return types.float64(address, row), generate
 
 
-@kernel
-def _loop(address: int, rows: Floats, costs: Floats, violations: Floats) -> None:
-    x = np.empty(rows.shape[1])  # a copy, which the objective is free to change
+@light_kernel
+def _loop(address: int, rows: Floats, x: Floats, costs: Floats, violations: Floats) -> None:
     for row in range(len(rows)):
         for axis in range(len(x)):
             x[axis] = rows[row, axis]

@@ -5,7 +5,8 @@ import math
 import numpy as np
 
 from swarmkit.arrays import Floats
-from swarmkit.compiled import inline_kernel, kernel
+from swarmkit.compiled import inline_kernel
+from swarmkit.light import light_kernel
 from swarmkit.optimizers.ranking import better
 from swarmkit.search.batch import PENDING, Batch
 
@@ -57,7 +58,7 @@ class Record:
         return self.nfev - before == size
 
 
-@kernel
+@light_kernel
 def _add(
     values: Floats,
     costs: Floats,

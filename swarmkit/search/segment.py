@@ -43,7 +43,9 @@ class Segment:
         size = math.prod(space.levels.tolist())
         self._sweep = Sweep(space, seed) if 0 < size <= min(planned, Sweep.LARGEST) else None
         self._substituting = bool(len(self._starts) or self._sweep)
-        self._batch = Batch(np.empty((1, space.dim)))
+        self._batch = Batch(np.empty((1, space.dim)))  # reused while the shape stays the same
+        self._points = self._batch.values  # what the algorithm will be told,
+        self._whole = True  # unless the budget cut it short
 
     def ask(self, most: float) -> Batch:
         """The next points to evaluate: at least one, and at most `most`."""
