@@ -1,7 +1,6 @@
 """`RVC` and `RVR`: the Relevance Vector Machine as scikit-learn estimators."""
 
 from collections.abc import Callable
-from numbers import Real
 from typing import Any, Self
 
 import numpy as np
@@ -9,12 +8,12 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils import Tags
 
+from swarmkit import checks
 from swarmkit.arrays import Floats
 from swarmkit.rvm import inputs
 from swarmkit.rvm.kernels import Basis, Kernel, Width, checked_width, stored
 from swarmkit.rvm.machine import Machine, fit, train
 from swarmkit.rvm.predictor import Predictor
-from swarmkit.rvm.solver import TOLERANCE
 from swarmkit.rvm.tasks import Task, first_twins, plan
 from swarmkit.rvm.votes import METHODS
 
@@ -31,7 +30,7 @@ class _RVM(BaseEstimator):  # type: ignore[misc]
         kernel: KernelChoice = "rbf",
         degree: int = 3,
         coef0: float = 1.0,
-        tol: float = TOLERANCE,
+        tol: float | None = None,
     ) -> None:
         self.width = width
         self.kernel = kernel
@@ -47,8 +46,8 @@ class _RVM(BaseEstimator):  # type: ignore[misc]
     def _prepare(
         self, features: Floats, targets: NDArray[Any], classes: int
     ) -> tuple[Kernel, Width, Basis, list[Task]]:
-        if not isinstance(self.tol, Real) or not 1e-6 <= float(self.tol) < np.inf:
-            raise ValueError(f"tol must be a finite number of at least 1e-6, not {self.tol!r}")
+        if self.tol is not None and checks.number("tol", self.tol) < 1e-6:
+            raise ValueError(f"tol must be at least 1e-6, not {self.tol!r}")
         kernel = Kernel(self.kernel, self.degree, self.coef0)
         given = kernel.typical_width(features) if self.width is None else self.width
         width = checked_width(given, features.shape[1])
@@ -84,7 +83,8 @@ class RVC(ClassifierMixin, _RVM):  # type: ignore[misc]
             arrays A and B and returns (len(A), len(B)). It need not be positive definite.
         degree: The power of the polynomial kernel, (x·y / width² + coef0) ** degree.
         coef0: The constant of the polynomial kernel.
-        tol: Training ends when no step raises the log evidence by more than this.
+        tol: Training ends when no step raises the log evidence by more than this; by default
+            0.15 for classes and 0.02 for regression.
         multiclass: "coupling" gives probabilities by pairwise coupling; "sum" is the paper's vote.
 
     Attributes:
@@ -101,7 +101,7 @@ class RVC(ClassifierMixin, _RVM):  # type: ignore[misc]
         kernel: KernelChoice = "rbf",
         degree: int = 3,
         coef0: float = 1.0,
-        tol: float = TOLERANCE,
+        tol: float | None = None,
         multiclass: str = "coupling",
     ) -> None:
         super().__init__(width, kernel=kernel, degree=degree, coef0=coef0, tol=tol)
@@ -113,7 +113,7 @@ class RVC(ClassifierMixin, _RVM):  # type: ignore[misc]
             raise ValueError(f"multiclass must be one of {METHODS}, not {self.multiclass!r}")
         features, numbers, classes = inputs.labelled_rows(self, X, y)
         kernel, width, basis, tasks = self._prepare(features, numbers, len(classes))
-        machine = train(basis, tasks, float(self.tol))
+        machine = train(basis, tasks, self.tol)
         self.classes_ = classes
         return self._keep(Predictor.of(machine, features, kernel, width))
 
@@ -144,7 +144,7 @@ class RVR(RegressorMixin, _RVM):  # type: ignore[misc]
         """Train on the rows of X and their target values."""
         features, targets = inputs.measured_rows(self, X, y)
         kernel, width, basis, (task,) = self._prepare(features, targets, 0)
-        solved = fit(basis, task, float(self.tol))
+        solved = fit(basis, task, self.tol)
         self.noise_std_ = solved.posterior.model.noise**0.5 * solved.spread
         self.covariance_factor_ = solved.covariance_factor()
         weights, outputs = solved.coefficients(), np.zeros_like(solved.vectors)

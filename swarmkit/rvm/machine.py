@@ -10,7 +10,7 @@ from swarmkit.rvm.kernels import Basis
 from swarmkit.rvm.limits import ALL_CANDIDATES, CANDIDATE_POOLS
 from swarmkit.rvm.numerics import LANES, dot, invert
 from swarmkit.rvm.posterior import Data, Posterior
-from swarmkit.rvm.solver import TOLERANCE, solve
+from swarmkit.rvm.solver import solve
 from swarmkit.rvm.tasks import Task
 
 _BLOCK = 200_000  # kernel values computed at a time
@@ -51,7 +51,7 @@ class Fit(NamedTuple):
         return factor
 
 
-def fit(basis: Basis, task: Task, tolerance: float) -> Fit:
+def fit(basis: Basis, task: Task, tolerance: float | None) -> Fit:
     """Solve one task. On many rows the candidates are bounded, so the cost grows linearly."""
     targets, offset, spread = task.targets, 0.0, 1.0
     if not task.classify:
@@ -63,7 +63,7 @@ def fit(basis: Basis, task: Task, tolerance: float) -> Fit:
     for pool in CANDIDATE_POOLS if len(task.rows) > ALL_CANDIDATES else (ALL_CANDIDATES,):
         design, means, scales = _design(basis, task.candidates[:pool], task.rows)
         data = Data(design, targets, task.classify)
-        posterior = solve(data, tolerance, model)
+        posterior = solve(data, model, tolerance)
         model = posterior.model
         if len(model.columns) * _CANDIDATES_PER_VECTOR <= pool:
             break
@@ -72,7 +72,7 @@ def fit(basis: Basis, task: Task, tolerance: float) -> Fit:
     return Fit(data, posterior, vectors, means[used], scales[used], offset, spread)
 
 
-def train(basis: Basis, tasks: list[Task], tolerance: float = TOLERANCE) -> Machine:
+def train(basis: Basis, tasks: list[Task], tolerance: float | None = None) -> Machine:
     """Solve each task, and collect the terms of all."""
     intercepts, vectors, weights = np.zeros(len(tasks)), [], []
     for number, task in enumerate(tasks):

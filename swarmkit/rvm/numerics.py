@@ -56,6 +56,21 @@ def dot(a: Floats, b: Floats, length: int) -> float:
     return total
 
 
+@fast_kernel
+def accumulate(total: Floats, a: Floats, rows: Ints, weights: Floats) -> None:
+    """total += weights @ a[rows], four rows at a time."""
+    whole = len(rows) - len(rows) % 4
+    for j in range(0, whole, 4):
+        a0, a1, a2, a3 = a[rows[j]], a[rows[j + 1]], a[rows[j + 2]], a[rows[j + 3]]
+        w0, w1, w2, w3 = weights[j], weights[j + 1], weights[j + 2], weights[j + 3]
+        for i in range(len(total)):
+            total[i] += w0 * a0[i] + w1 * a1[i] + w2 * a2[i] + w3 * a3[i]
+    for j in range(whole, len(rows)):
+        a0, w0 = a[rows[j]], weights[j]
+        for i in range(len(total)):
+            total[i] += w0 * a0[i]
+
+
 @inline_kernel
 def _add_four(out: Floats, i: int, j: int, s0: float, s1: float, s2: float, s3: float) -> None:
     out[i, j] += s0
@@ -106,15 +121,15 @@ def cholesky(matrix: Floats, diagonal: Floats) -> float:
     """
     log_determinant = 0.0
     for j in range(len(diagonal)):
-        for k in range(j):
-            entry = matrix[j, k]
-            for i in range(k):
-                entry -= matrix[j, i] * matrix[k, i]
-            matrix[j, k] = entry * matrix[k, k]
         whole = matrix[j, j] + diagonal[j]
         pivot = max(whole - dot(matrix[j], matrix[j], j), 1e-14 * whole)
-        matrix[j, j] = 1 / np.sqrt(pivot)
+        scale = matrix[j, j] = 1 / np.sqrt(pivot)
         log_determinant += np.log(pivot)
+        for i in range(j + 1, len(diagonal)):
+            entry = matrix[i, j]
+            for k in range(j):
+                entry -= matrix[i, k] * matrix[j, k]
+            matrix[i, j] = entry * scale
     return log_determinant
 
 
@@ -142,3 +157,17 @@ def invert(factor: Floats, size: int) -> Floats:
             for i in range(padded(k + 1)):
                 inverse[j, i] -= scale * inverse[k, i]
     return inverse
+
+
+@fast_kernel
+def largest(values: Floats, count: int) -> Ints:
+    """The places of the largest positive values, at most `count`, largest first."""
+    places, found = np.empty(count + 1, np.int64), 0
+    for j in range(len(values)):
+        if values[j] > 0:
+            slot = found
+            while slot > 0 and values[places[slot - 1]] < values[j]:
+                places[slot] = places[slot - 1]
+                slot -= 1
+            places[slot], found = j, min(found + 1, count)
+    return places[:found]

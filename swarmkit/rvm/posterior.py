@@ -10,7 +10,7 @@ import numpy as np
 
 from swarmkit.arrays import Floats, Ints
 from swarmkit.compiled import fast_kernel
-from swarmkit.rvm.numerics import cholesky, dot, exp, invert, products, solve
+from swarmkit.rvm.numerics import accumulate, cholesky, dot, exp, invert, products, solve
 
 _MAX_ITERATIONS = 50
 _LEAST_NOISE = 1e-8  # a variance, for targets of variance 1
@@ -60,10 +60,11 @@ def _laplace(data: Data, guess: Model, tolerance: float) -> Posterior:
     """Newton's method on the Bernoulli likelihood, then the Laplace approximation."""
     design, (columns, alpha, weights, _) = data.design, guess
     curvature, residual = np.zeros(design.shape[1]), np.zeros(design.shape[1])
-    height = _log_posterior(data, guess, curvature, residual)
-    model = guess
+    weights = weights.copy()
+    model = Model(columns, alpha, weights, 0.0)
+    height = _log_posterior(data, model, curvature, residual)
     if height < -np.log(2.0) * len(data.targets):  # worse than no guess at all
-        model = Model(columns, alpha, np.zeros(len(weights)), 0.0)
+        weights[:] = 0.0
         height = _log_posterior(data, model, curvature, residual)
     for iteration in range(_MAX_ITERATIONS + 1):
         factor = gram(design, columns, curvature)
@@ -73,12 +74,14 @@ def _laplace(data: Data, guess: Model, tolerance: float) -> Posterior:
         promise = 0.5 * dot(step, slope, len(step))
         if promise < tolerance or iteration == _MAX_ITERATIONS:
             break
-        weights, floor = model.weights, height
-        for halvings in range(_MAX_ITERATIONS):
-            model = Model(columns, alpha, moved(weights, step, 0.5**halvings), 0.0)
+        floor, move = height, 1.0
+        for _ in range(_MAX_ITERATIONS):  # the full step, then back by halves until it gains
+            for j in range(len(step)):
+                weights[j] += move * step[j]
             height = _log_posterior(data, model, curvature, residual)
             if height >= floor:
                 break
+            move = -abs(move) / 2
     return Posterior(model, height + _occam(alpha, log_determinant), factor, curvature, residual)
 
 
@@ -147,19 +150,10 @@ def _occam(alpha: Floats, log_determinant: float) -> float:
 
 
 @fast_kernel
-def moved(weights: Floats, step: Floats, length: float) -> Floats:
-    """weights + length * step."""
-    return weights + length * step
-
-
-@fast_kernel
 def outputs(design: Floats, model: Model) -> Floats:
     """Φw."""
     latent = np.zeros(design.shape[1])
-    for j in range(len(model.columns)):
-        column, weight = design[model.columns[j]], model.weights[j]
-        for i in range(len(latent)):
-            latent[i] += weight * column[i]
+    accumulate(latent, design, model.columns, model.weights)
     return latent
 
 

@@ -2,64 +2,79 @@
 
 import numpy as np
 
+from swarmkit.arrays import Ints
 from swarmkit.compiled import fast_kernel
+from swarmkit.rvm.numerics import largest
 from swarmkit.rvm.posterior import Data, Model, Posterior, infer
-from swarmkit.rvm.start import first_model, largest
-from swarmkit.rvm.steps import PRUNE, prospects, take_steps
+from swarmkit.rvm.scan import Memory, new_memory, prospects
+from swarmkit.rvm.start import first_model
+from swarmkit.rvm.steps import PRUNE, take_steps
 
-TOLERANCE = 0.1
-_SHORTLIST = 16
-_MANY_STEPS = 2000
+# In log evidence. A classifier's evidence is approximate, and steps that gain less than this
+# mostly fit noise: at 0.01, test accuracy and log-loss were worse. A regression's is exact.
+CLASS_TOLERANCE, VALUE_TOLERANCE = 0.15, 0.02
 _PRECISION = 0.02  # of the posterior mode, as a share of the tolerance
-_AGE = 3  # rounds for which one scan of all candidates serves
+_SHORTLIST = 16
+_MANY_STEPS = 10_000
+_SCAN_SERVES = 3  # rounds
+_FALLS_ALLOWED = 8
 
 
-def solve(data: Data, tolerance: float, model: Model | None = None) -> Posterior:
+def solve(data: Data, model: Model | None, tolerance: float | None) -> Posterior:
     """Raise the evidence until no single step gains more than `tolerance`."""
-    model = first_model(data) if model is None else model
-    rounds = 1 + 50_000_000 // data.design.size  # back to Python often enough to answer Ctrl-C
+    model = model or first_model(data)
+    tolerance = float(tolerance or (CLASS_TOLERANCE if data.classify else VALUE_TOLERANCE))
+    memory, falls = new_memory(data), np.array([_FALLS_ALLOWED])
+    rounds = 1 + 20_000_000 // data.design.size  # back to Python often enough to answer Ctrl-C
     while True:
-        posterior, finished = _climb(data, model, tolerance, rounds)
+        posterior, finished = _climb(data, model, memory, falls, tolerance, rounds)
         if finished:
             return posterior
         model = posterior.model
 
 
 @fast_kernel
-def _climb(data: Data, model: Model, tolerance: float, rounds: int) -> tuple[Posterior, bool]:
-    """Each round takes many steps on the present approximation, then finds the true evidence.
+def _climb(
+    data: Data, model: Model, memory: Memory, falls: Ints, tolerance: float, rounds: int
+) -> tuple[Posterior, bool]:
+    """Each round takes many steps on the present approximation, then finds the new posterior.
 
-    The steps' gains are only predictions. If the true evidence does not rise, the round is taken
-    back and tried with fewer steps, and a column whose single step fails is barred until the model
-    changes. So the evidence never cycles, and the climb ends.
+    The steps' gains are only predictions. The first few falls of the evidence are let pass, since
+    the Laplace approximation flatters a loose prior. After those, a round that does not raise it
+    is taken back and tried with fewer steps, and a column whose single step fails is barred. So
+    the climb cannot cycle.
     """
     posterior = infer(data, model, _PRECISION * tolerance)
     barred, gains = np.zeros(len(data.design), np.bool_), np.zeros(len(data.design))
-    limit, age = _MANY_STEPS, _AGE - 1
+    limit, age, bars, stale_bars = _MANY_STEPS, _SCAN_SERVES - 1, False, False
     while rounds > 0:
         size = len(posterior.model.columns)
-        if age >= _AGE:
-            gains, age = prospects(data, posterior, tolerance), 0
+        if age >= _SCAN_SERVES:
+            gains, age = prospects(data, posterior, memory, barred), 0
         shortlist = largest(gains, min(4 * limit, max(_SHORTLIST, size // 2)))
-        proposal, steps, last = take_steps(data, posterior, shortlist, barred, limit, tolerance)
+        proposal, steps, latest = take_steps(data, posterior, shortlist, barred, limit, tolerance)
         if steps == 0:
-            if age > 0:
-                age = _AGE
-            elif len(shortlist) == 0:
+            if age > 0 or stale_bars:  # look again, at the model as it is now
+                age = _SCAN_SERVES
+                if stale_bars:
+                    barred[:] = bars = stale_bars = False
+            elif len(shortlist) == 0 or gains[shortlist[-1]] <= tolerance:
                 return posterior, True
             for j in shortlist:
                 gains[j] = 0.0
             continue
         trial = infer(data, proposal, _PRECISION * tolerance)
-        price = 0.5 * (1 + PRUNE) * (len(proposal.columns) - size)
-        if trial.evidence - posterior.evidence > (0.1 + price) * tolerance:
-            posterior, limit = trial, min(4 * limit, _MANY_STEPS)
+        price = 0.5 * (1 + PRUNE) * (len(proposal.columns) - size)  # lets the pruning through
+        rose = trial.evidence - posterior.evidence > (0.1 + price) * tolerance
+        if rose or (falls[0] > 0 and np.isfinite(trial.evidence)):
+            falls[0] -= not rose
+            posterior, limit, stale_bars = trial, min(2 * limit, _MANY_STEPS), bars
             age, rounds = age + 1, rounds - 1
-            barred[:] = False
             for j in proposal.columns:
                 gains[j] = 0.0
         elif steps > 1:
             limit = max(steps // 4, 1)
         else:
-            barred[last], gains[last] = True, 0.0
+            barred[latest] = bars = True
+            gains[latest] = 0.0
     return posterior, False

@@ -137,7 +137,7 @@ class TunedRVC(ClassifierMixin, _Tuned):  # type: ignore[misc]
         kernel: As for `RVC`.
         per_feature: Search one width for each feature.
         width_range: The least and greatest width. By default from about the distance between
-            neighbouring rows to eight times that between any two.
+            neighbouring rows to four times that between any two.
         scale: Standardise the features. Widths are then in standard deviations.
         cv: A number of shuffled folds, or what scikit-learn takes as `cv`.
         scoring: A scikit-learn scorer or its name; by default accuracy. Of equal scores, the one

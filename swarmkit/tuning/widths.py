@@ -60,12 +60,12 @@ def sensible_range(features: Floats, kernel: Kernel) -> tuple[float, float]:
     """Narrower than the gaps between rows, a kernel only memorises; far wider, it is flat."""
     typical = kernel.typical_width(features)
     if not kernel.radial:
-        return typical / 8, typical * 8
+        return typical / 4, typical * 4
     sample = features[:: -(-len(features) // 1000)]
     distances = kernel.distances(sample[:: -(-len(sample) // 100)], sample)
     nearest = np.median(np.where(distances > 0, distances, np.inf).min(axis=1))
     gap = float(np.sqrt(nearest) if kernel.form == "rbf" else nearest)
-    return float(np.clip(0.75 * gap, typical / 32, typical / 2)), typical * 8
+    return float(np.clip(0.75 * gap, typical / 32, typical / 2)), typical * 4
 
 
 def _checked(width_range: Any) -> tuple[float, float]:
