@@ -23,6 +23,11 @@ def fast_kernel(function: Function) -> Function:
     return _compile(function, fastmath={"reassoc", "contract", "nsz"})
 
 
+def light_kernel(function: Function) -> Function:
+    """Compile without reference counting, which halves the cost of a call. It may not allocate."""
+    return _compile(function, _nrt=False)
+
+
 def inline_kernel(function: Function) -> Function:
     """Compile into each caller: for a few lines that take arrays inside a hot loop."""
     return _compile(function, inline="always")

@@ -13,7 +13,7 @@ import numpy as np
 
 from swarmkit import checks
 from swarmkit.arrays import Floats
-from swarmkit.light import light_kernel
+from swarmkit.compiled import light_kernel
 from swarmkit.variables import Choice, Float, Int, Variable
 
 

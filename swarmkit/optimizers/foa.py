@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import Field
 
 from swarmkit.arrays import Floats
-from swarmkit.light import light_kernel
+from swarmkit.compiled import light_kernel
 from swarmkit.optimizers import reciprocal
 from swarmkit.optimizers.base import Optimizer, Problem
 from swarmkit.optimizers.box import reflect

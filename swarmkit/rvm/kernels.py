@@ -9,7 +9,7 @@ import numpy as np
 
 from swarmkit.arrays import Floats, Ints
 from swarmkit.compiled import fast_kernel, kernel
-from swarmkit.rvm.numerics import expm1
+from swarmkit.rvm.exponential import expm1
 
 Width = float | Floats
 # basis(vectors, rows) gives a matrix, and the places of those vectors and rows within it.

@@ -6,9 +6,9 @@ import numpy as np
 
 from swarmkit.arrays import Floats, Ints
 from swarmkit.compiled import fast_kernel
+from swarmkit.linalg import LANES, dot, invert
 from swarmkit.rvm.kernels import Basis
 from swarmkit.rvm.limits import ALL_CANDIDATES, CANDIDATE_POOLS
-from swarmkit.rvm.numerics import LANES, dot, invert
 from swarmkit.rvm.posterior import Data, Posterior
 from swarmkit.rvm.solver import solve
 from swarmkit.rvm.tasks import Task

@@ -10,7 +10,8 @@ import numpy as np
 
 from swarmkit.arrays import Floats, Ints
 from swarmkit.compiled import fast_kernel
-from swarmkit.rvm.numerics import accumulate, cholesky, dot, exp, invert, products, solve
+from swarmkit.linalg import accumulate, cholesky, dot, invert, products, solve
+from swarmkit.rvm.exponential import exp
 
 _MAX_ITERATIONS = 50
 _LEAST_NOISE = 1e-8  # a variance, for targets of variance 1

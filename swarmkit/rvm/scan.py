@@ -6,7 +6,7 @@ import numpy as np
 
 from swarmkit.arrays import Bools, Floats
 from swarmkit.compiled import fast_kernel
-from swarmkit.rvm.numerics import dot, invert, padded, products
+from swarmkit.linalg import dot, invert, padded, products
 from swarmkit.rvm.posterior import Data, Posterior, weighted
 from swarmkit.rvm.steps import worth
 from swarmkit.rvm.table import ALIGNED

@@ -4,7 +4,7 @@ import numpy as np
 
 from swarmkit.arrays import Ints
 from swarmkit.compiled import fast_kernel
-from swarmkit.rvm.numerics import largest
+from swarmkit.linalg import largest
 from swarmkit.rvm.posterior import Data, Model, Posterior, infer
 from swarmkit.rvm.scan import Memory, new_memory, prospects
 from swarmkit.rvm.start import first_model

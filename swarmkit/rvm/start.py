@@ -9,7 +9,7 @@ import numpy as np
 
 from swarmkit.arrays import Ints
 from swarmkit.compiled import fast_kernel
-from swarmkit.rvm.numerics import cholesky, largest, solve
+from swarmkit.linalg import cholesky, largest, solve
 from swarmkit.rvm.posterior import Data, Model, correlations, gram, infer, outputs, variances
 
 # Precisions are given times the number of rows, since columns have length 1.

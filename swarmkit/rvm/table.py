@@ -15,7 +15,7 @@ import numpy as np
 
 from swarmkit.arrays import Floats, Ints
 from swarmkit.compiled import fast_kernel
-from swarmkit.rvm.numerics import accumulate, invert, padded, products
+from swarmkit.linalg import accumulate, invert, padded, products
 from swarmkit.rvm.posterior import Data, Posterior, correlations, slopes, weighted
 
 # A column that the model explains but for this share is rounding noise, and is never added.

@@ -4,7 +4,8 @@ import numpy as np
 
 from swarmkit.arrays import Floats
 from swarmkit.compiled import fast_kernel
-from swarmkit.rvm.numerics import cholesky, exp, solve
+from swarmkit.linalg import cholesky, solve
+from swarmkit.rvm.exponential import exp
 
 METHODS = ("coupling", "sum")
 

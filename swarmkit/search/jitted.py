@@ -8,7 +8,7 @@ from numba import types
 from numba.extending import intrinsic
 
 from swarmkit.arrays import Floats
-from swarmkit.light import light_kernel
+from swarmkit.compiled import light_kernel
 from swarmkit.search.batch import Batch
 from swarmkit.search.evaluation import Direct
 from swarmkit.search.task import Task

@@ -5,8 +5,7 @@ import math
 import numpy as np
 
 from swarmkit.arrays import Floats
-from swarmkit.compiled import inline_kernel
-from swarmkit.light import light_kernel
+from swarmkit.compiled import inline_kernel, light_kernel
 from swarmkit.optimizers.ranking import better
 from swarmkit.search.batch import PENDING, Batch
 

@@ -1,4 +1,4 @@
-"""The few numerical routines that the solver spends its time in.
+"""The few matrix routines that the RVM and CMA-ES spend their time in.
 
 They are our own because the matrices are small or thin, where a BLAS call took two to four times
 as long, and because they then give the same digits on any number of threads.
@@ -11,40 +11,12 @@ from swarmkit.compiled import fast_kernel, inline_kernel, kernel
 
 LANES = 8  # rows are padded with zeros to a multiple of this, so that loops have no scalar tail
 _STRETCH = 512  # this much of a few dozen rows stays in the cache
-_SERIES = tuple(1 / float(np.prod(np.arange(1, power + 1))) for power in range(13, 0, -1))
-_LN2_HIGH, _LN2_LOW = 6.93147180369123816490e-01, 1.90821492927058770002e-10
 
 
 @kernel
 def padded(length: int) -> int:
     """The next multiple of `LANES`."""
     return (length + LANES - 1) // LANES * LANES
-
-
-@inline_kernel
-def _exponential(x: float) -> tuple[float, float]:
-    """Split exp(x) into scale * (1 + rest) without a branch, since numba's exp is scalar."""
-    x = max(x, -700.0)
-    twos = np.floor(x * (1 / np.log(2.0)) + 0.5)
-    reduced = (x - twos * _LN2_HIGH) - twos * _LN2_LOW
-    rest = 0.0
-    for coefficient in _SERIES:
-        rest = (rest + coefficient) * reduced
-    return np.int64((np.int32(twos) + 1023) << 52).view(np.float64), rest
-
-
-@kernel
-def exp(x: float) -> float:
-    """exp(x) for x <= 0, in a form that vectorises."""
-    scale, rest = _exponential(x)
-    return scale * rest + scale
-
-
-@kernel
-def expm1(x: float) -> float:
-    """exp(x) - 1 for x <= 0, in a form that vectorises."""
-    scale, rest = _exponential(x)
-    return scale * rest + (scale - 1.0)
 
 
 @fast_kernel
