@@ -244,6 +244,7 @@ def test_two_workers(race):
         return x[0]
 
     two, one = (ours(busy, "pso", 10, 20, 400, workers=count) for count in (2, 1))
+    ours(busy, "pso", 10, 20, 21)()  # loads the kernels; starting the workers is timed
     race(two, {"one worker": one}, rounds=1, warmup=0, per=400)
 
 
