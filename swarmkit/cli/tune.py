@@ -7,7 +7,7 @@ import typer
 
 from swarmkit.cli import table_options
 from swarmkit.cli.study_options import option
-from swarmkit.cli.study_output import print_table
+from swarmkit.cli.study_output import console, print_table
 
 if TYPE_CHECKING:
     from swarmkit.tuning.summary import Section
@@ -72,7 +72,8 @@ def tune(
     from swarmkit.tuning.training import train
 
     sections = [_show(summary.describe_data(dataset))]
-    training = train(dataset, held_out, metric=metric, budget=budget, seed=seed)
+    with console().status("Tuning"):
+        training = train(dataset, held_out, metric=metric, budget=budget, seed=seed)
     save_model(training.model, out)
     sections += [_show(summary.describe_tuning(training)), _show(summary.describe_scores(training))]
     with replacing(page) as draft:

@@ -124,9 +124,8 @@ def load_test(path: str | PathLike[str], like: Dataset, layout: Layout = AUTOMAT
         classes = set(like.target.tolist())
         target = np.array([cells.match_name(label, classes) or label for label in target.tolist()])
     notes = tuple(f"{table.name}: {note}" for note in table.notes)
-    return Dataset(
-        table.name, like.schema, features, target, frame[group] if group else None, notes
-    )
+    members = frame[group] if group else None
+    return Dataset(table.name, like.schema, features, target, members, notes)
 
 
 def _read_target(table: Table, column: pd.Series, *, regression: bool) -> NDArray[Any]:

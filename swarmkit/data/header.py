@@ -40,26 +40,35 @@ class Head:
         """Read the header from the stated row (0 for none), or find it."""
         number = self._find_header() if stated is None else stated
         if not number:
-            start = next((n for n in self.rows if self._is_wide(n) or self._is_data(n)), 1)
+            start = next(n for n in self.rows if self._is_wide(n) or self._is_data(n))
             note = "There is no header row, so the columns are named by their numbers."
             notes = [note, *self._skipped_above(start)]
             return Header(_distinct([""] * self.width), False, start - 1, tuple(notes))
         if number not in self.rows:
             raise ValueError(f"--header-row {number}: that row is empty or past the end")
-        names, notes = self.rows[number], self._skipped_above(number)
-        if names[0] == "#" and len(names) == self.length + 1:  # as numpy.savetxt writes it
-            names = names[1:]
-        elif 1 < len(names) == self.width - 1:  # as R writes it
-            names = ["", *names]
-            notes.append("The header is one name short: the first column is taken to have none.")
+        names, notes = self._align(number)
         if stated is None and self._is_data(number):
             notes.append(f"Row {number} counts up, so it was read as names; --header-row 0 if not.")
         numbers, words = self._count(number + 1)
         if words > 1 and not numbers:
             number += 1
             notes.append(f"Row {number} was skipped: it holds words, such as units, not numbers.")
-        names = (names + [""] * self.width)[: max(self.width, _span(names))]
         return Header(_distinct(names), True, number, tuple(notes))
+
+    def _align(self, number: int) -> tuple[Row, list[str]]:
+        """A header's names, one for each column, and the notes on them."""
+        names, notes = self.rows[number], self._skipped_above(number)
+        if names[0] == "#" and len(names) == self.length + 1:  # as numpy.savetxt writes it
+            names = names[1:]
+        elif 1 < len(names) == self.width - 1:  # as R writes it
+            names = ["", *names]
+            notes.append("The header is one name short: the first column is taken to have none.")
+        elif len(names) < self.width:
+            raise ValueError(
+                f"row {number} names {len(names)} columns, but the rows have {self.width} cells: "
+                "state the --separator or the --header-row, or put decimal commas in quotes"
+            )
+        return names[: max(self.width, _span(names))], notes
 
     def _find_header(self) -> int:
         wide = [number for number in self.rows if self._is_wide(number)]
@@ -67,10 +76,10 @@ class Head:
             return 0 if self._recurs(wide[0]) else wide[0]
         first = next(filter(self._is_data, wide), wide[-1])
         above = [number for number in wide if number < first]
-        if self._is_scale(first) and not any(self._names(n) == self.width for n in above):
+        if self._is_scale(first) and not any(self._name_count(n) == self.width for n in above):
             return first
         if above:  # of equals the lowest, since titles stand above the names
-            return max(reversed(above), key=self._names)
+            return max(reversed(above), key=self._name_count)
         if self._count(first)[1]:
             raise ValueError(
                 f"row {first} has both numbers and words where the other rows have numbers: "
@@ -103,7 +112,7 @@ class Head:
         )
         return again > len(words) / 2
 
-    def _names(self, number: int) -> int:
+    def _name_count(self, number: int) -> int:
         """How many columns a row could name. Units and groups' names repeat, or leave gaps."""
         return min(self.width, len({cell for cell in self.rows[number] if cell[:1].isalnum()}))
 

@@ -89,15 +89,12 @@ class Table:
         The columns in `text` stay as they were typed, with "" for an empty cell. Any other is
         numeric if it holds only plain numbers; `numbers` reads it if it does not.
         """
-        is_empty, is_even = True, False
+        width, is_empty, is_even = len(self.columns), True, False
         with naming(self.name):
             for frame in self._parse(text, size):
                 frame.index += self.header.skipped + 1
                 frame = _without_empty_rows(frame)
-                frame, spare = (
-                    frame.iloc[:, : len(self.columns)],
-                    frame.iloc[:, len(self.columns) :],
-                )
+                frame, spare = frame.iloc[:, :width], frame.iloc[:, width:]
                 # pandas pads a short row, which then looks like a row with empty cells.
                 in_doubt = frame.iloc[:, -1].isna().any() or spare.notna().any(axis=None)
                 if in_doubt and not is_even:
@@ -115,7 +112,7 @@ class Table:
         # but not in the first column: a row of nothing else is no empty row.
         typed = {self.columns.index(name) for name in text}
         quick = set(self.numeric) - typed - {0}
-        places = range(self.length + 1)
+        places = range(self.length + 1)  # one to spare, in which a long row shows
         with self.source.open() as file:
             deque(islice(self.source.rows(file), self.header.skipped), maxlen=0)
             try:
@@ -140,9 +137,7 @@ class Table:
     def _check_row_lengths(self) -> None:
         width, skipped = len(self.columns), self.header.skipped
         with self.source.open() as file:
-            for number, row in enumerate(
-                islice(self.source.rows(file), skipped, None), skipped + 1
-            ):
+            for number, row in islice(enumerate(self.source.rows(file), 1), skipped, None):
                 is_short = len(row) < width and any(map(cells.clean, row))
                 if is_short or len(row) > self.length + 1 or any(map(cells.clean, row[width:])):
                     raise ValueError(
@@ -205,16 +200,16 @@ def naming(file: str) -> Iterator[None]:
 
 
 def _without_empty_rows(frame: pd.DataFrame) -> pd.DataFrame:
-    empty = frame
-    for column in frame:
-        cell = empty[column]
-        blank = (
-            cell.isna() if cell.dtype.kind in "iuf" else cells.map_cells(cells.clean, cell) == ""
-        )
-        if not blank.any():
+    empty = frame.index
+    for _, column in frame.items():
+        column = column.loc[empty]
+        if column.dtype.kind in "iuf":
+            empty = empty[column.isna()]
+        else:
+            empty = empty[cells.map_cells(cells.clean, column) == ""]
+        if empty.empty:
             return frame
-        empty = empty[blank]
-    return frame.drop(empty.index)
+    return frame.drop(empty)
 
 
 def _with_clean(frame: pd.DataFrame, text: Collection[str]) -> pd.DataFrame:

@@ -60,10 +60,11 @@ def describe_tuning(training: Training) -> Section:
     tried, metric = len(tuner.cv_results_["width"]), tuner.scoring.replace("_", " ")
     facts = {
         "width": f"{tuner.width_:g} standard deviations, the best of {tried}",
+        "folds scored": str(len(tuner.cv)),
         "relevance vectors": f"{len(training.model.weights.vectors)} in the saved model",
         f"cross-validated {metric}": f"{tuner.best_score_:.3f} (optimistic: it chose the width)",
     }
-    return Section(f"Tuned on {rows:,} rows in {len(tuner.cv)} folds", facts, {}, [])
+    return Section(f"Tuned on {rows:,} rows", facts, {}, [])
 
 
 def describe_scores(training: Training) -> Section:

@@ -1,5 +1,6 @@
 """From a data set to a tuned model, and to predictions for rows that the tuning never saw."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,6 +21,7 @@ from swarmkit.tuning.weights import Weights
 
 HELD_OUT = 0.25
 FOLDS = 5
+ENOUGH_ROWS, ENOUGH_OF_A_CLASS = 2000, 100  # to score a width on
 # scikit-learn's scorers by the names that the user gives; the first is the default. Averages over
 # the classes stand in for the scorers that need to be told a positive class.
 CLASS_METRICS = {
@@ -65,7 +67,7 @@ def train(
     """Tune once. Without `test`, some rows are held out, and join the others for a last fit."""
     scoring = _scoring(dataset, metric)
     with naming(dataset.name):
-        _check_classes(dataset)
+        _check_target(dataset)
         seen, held_out = (dataset, test) if test else _split(dataset, seed)
         folds = _folds(seen, scoring, seed)
     kind = TunedRVR if dataset.is_regression else TunedRVC
@@ -79,7 +81,8 @@ def train(
 
 def _scoring(dataset: Dataset, metric: str | None) -> str:
     metrics = NUMBER_METRICS if dataset.is_regression else CLASS_METRICS
-    scoring = metrics.get(name := (metric or next(iter(metrics))).lower().replace("-", "_"), name)
+    name = (metric or next(iter(metrics))).lower().replace("-", "_")
+    scoring = metrics.get(name, name)
     if scoring not in metrics.values():
         raise ValueError(f"--metric must be one of {', '.join(metrics)}, not {metric!r}")
     return scoring
@@ -104,6 +107,10 @@ def _folds(dataset: Dataset, scoring: str, seed: int) -> list[tuple[Ints, Ints]]
     folds = holdout.folds(bundle, classes, FOLDS, seed)
     if len(folds) < 2:
         raise _too_few(dataset)
+    # On a large table a few folds are enough to tell the widths apart.
+    distinct, rarest = len(np.unique(bundle)), np.bincount(classes).min()
+    share = max(ENOUGH_ROWS / distinct, ENOUGH_OF_A_CLASS / rarest)
+    folds = folds[-math.ceil(FOLDS * share) :]
     if scoring in METRICS:
         return folds
     # scikit-learn's scorers are undefined on a fold that lacks a class.
@@ -113,7 +120,7 @@ def _folds(dataset: Dataset, scoring: str, seed: int) -> list[tuple[Ints, Ints]]
     return folds
 
 
-def _check_classes(dataset: Dataset) -> None:
+def _check_target(dataset: Dataset) -> None:
     if dataset.is_regression:
         if np.ptp(dataset.target) == 0:
             raise ValueError(f"the target {dataset.schema.target!r} is the same in every row")

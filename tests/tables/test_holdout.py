@@ -42,3 +42,11 @@ def test_held_out_rows_reach_only_the_last_fit(faults, write):
     np.testing.assert_equal(second.tuner.cv_results_, first.tuner.cv_results_)
     pd.testing.assert_series_equal(second.predictions.iloc[0], first.predictions.iloc[0])
     assert "elsewhere" in second.model.encoder.features[2].categories
+
+
+@pytest.mark.parametrize(("rare", "folds"), [(7000, 1), (100, 5)])
+def test_a_large_table_is_scored_on_fewer_folds_unless_a_class_is_rare(write, rare, folds):
+    is_rare = np.arange(14_000) < rare
+    frame = pd.DataFrame({"x": np.random.default_rng(0).normal(9 * is_rare), "fault": is_rare})
+    training = train(load_dataset(write(frame.to_csv(index=False))), budget=1)
+    assert len(training.tuner.cv) == folds

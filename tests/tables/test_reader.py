@@ -142,6 +142,7 @@ def test_headers(write, text, names, rows):
         (CLEAN.replace("41.5", "41,5"), "row 3 .* but 5"),
         (CLEAN + BODY * 30 + "1,2,3,ok,,5,6\n", "row 157 .* but 7"),
         (CLEAN + BODY * 30 + "1,2,3,ok,5\n", "row 157 .* but 5"),
+        ("a,b,c\n1,5,2,7,x\n3,1,0,2,y\n", "names 3 columns, but the rows have 5 cells"),
         (BODY.replace("-40.25", "oops"), "--header-row 1 .* --header-row 0"),
         (CLEAN.replace("NA", '"NA'), "table.csv"),
         ("PK\3\4\0\0\1\2", "not a text table"),
