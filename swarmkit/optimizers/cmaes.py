@@ -1,0 +1,150 @@
+"""Active CMA-ES, restarted with a doubled population each time (Auger and Hansen 2005)."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from pydantic import Field
+
+from swarmkit.arrays import Floats
+from swarmkit.linalg import padded
+from swarmkit.optimizers.base import Optimizer, Problem
+from swarmkit.optimizers.covariance import LEAST_DEVIATION, MEAN, adapt, defaults, sample
+from swarmkit.optimizers.rng import Rng, fill_uniform, new_rng
+
+_MOST_FULL = 100  # variables, above which C is diagonal by default
+_MOST_GROWTH = 512
+_PATIENCE = 4  # reviews
+
+
+def usual_size(dim: int) -> int:
+    """Hansen's default population."""
+    return 4 + int(3 * math.log(dim))
+
+
+def somewhere(rng: Rng, dim: int) -> Floats:
+    """A first mean, far enough from the bounds that few of its points need mirroring."""
+    point = np.empty(dim)
+    fill_uniform(rng, point)
+    return 0.1 + 0.8 * point
+
+
+class Evolution:
+    """One run, which is `done` once it has converged or stalled, or cannot catch up with `rival`."""
+
+    def __init__(
+        self,
+        rng: Rng,
+        problem: Problem,
+        mean: Floats,
+        sigma: float,
+        size: int,
+        rival: float = math.inf,
+        diagonal: bool | None = None,
+    ) -> None:
+        n, size = problem.dim, max(size, problem.batch)
+        diagonal = n > _MOST_FULL if diagonal is None else diagonal
+        self.rng, self.sigma, self.rival, self.done = rng, sigma, rival, False
+        self.weights, self.rates = defaults(n, size, diagonal)
+        self.vectors = np.zeros((4, n))
+        self.vectors[MEAN] = mean
+        # Integers keep enough spread to reach their neighbours now and then.
+        self.discrete = problem.levels > 0
+        spread = min(0.25, self.rates.mu_eff / n)
+        self.vectors[LEAST_DEVIATION, self.discrete] = spread / problem.levels[self.discrete]
+        self.covariance = np.ones((1, padded(n))) if diagonal else np.eye(n, padded(n))
+        self.factor = self.covariance.copy()
+        self.z, self.y = np.zeros((2, size, padded(n)))
+        self.points = np.empty((size, n))
+        self.generation, self.period, self.stalls = 0, 10 + 30 * n // size, 0
+        # As (violation, cost), which Python orders as `better` does.
+        self.best = self.reviewed_best = self.reviewed_median = (math.inf, math.inf)
+
+    def ask(self) -> Floats:
+        """Sample a generation."""
+        sample(self.rng, self.vectors, self.sigma, self.factor, self.z, self.y, self.points)
+        return self.points
+
+    def tell(self, points: Floats, costs: Floats, violations: Floats) -> None:
+        """Adapt the distribution."""
+        if points is not self.points:
+            self._inject(points)
+        self.generation += 1
+        self.sigma, best, median = adapt(
+            self.rates, self.weights, self.generation, self.vectors, self.sigma,
+            self.covariance, self.factor, self.z, self.y, costs, violations,
+        )  # fmt: skip
+        self.best = min(self.best, (violations.item(best), costs.item(best)))
+        if self.generation % self.period == 0:
+            self._review((violations.item(median), costs.item(median)))
+
+    def _inject(self, points: Floats) -> None:
+        """Take replaced points as if sampled, but no further out than is likely (Hansen 2011)."""
+        n = points.shape[1]
+        for k in np.flatnonzero((points != self.points).any(axis=1)):
+            y = self.y[k, :n]
+            mirrored = np.floor(self.vectors[MEAN] + self.sigma * y) % 2
+            y += (1 - 2 * mirrored) * (points[k] - self.points[k]) / self.sigma
+            factor = self.factor[:, :n]
+            z = y / factor[0] if len(factor) == 1 else np.linalg.solve(factor, y)
+            shrink = 1 / max(1.0, float(np.linalg.norm(z)) / (math.sqrt(n) + 2 * n / (n + 2)))
+            self.z[k, :n], self.y[k, :n] = shrink * z, shrink * y
+
+    def _review(self, median: tuple[float, float]) -> None:
+        violation, cost = self.best
+        slight = max(1e-12 * abs(cost), 1e-3 * (cost - self.rival))
+        converged = all(v == violation and c - cost <= slight for v, c in (median, self.reviewed_best))
+        improved = self.best < self.reviewed_best or median < self.reviewed_median
+        self.stalls = 0 if improved else self.stalls + 1
+        self.reviewed_best, self.reviewed_median = self.best, min(median, self.reviewed_median)
+        steps = self.sigma * np.abs(self.y[:, : len(self.discrete)]).max(axis=0)
+        frozen = not self.discrete.all() and not (steps[~self.discrete] > 1e-15).any()
+        self.done = converged or frozen or self.stalls >= _PATIENCE
+
+
+@dataclass(slots=True)
+class Restarts:
+    """The present run, and what the next needs."""
+
+    problem: Problem
+    run: Evolution
+    growth: int = 1
+
+
+class CMAES(Optimizer[Restarts]):
+    """A normal distribution that learns the function's shape. For variables that interact.
+
+    Attributes:
+        population: The first run's population; by default 4 + 3 ln(dim).
+        sigma: The first standard deviation, as a share of each variable's range.
+        diagonal: Learn only each variable's scale, at a cost linear in the dimension. By default,
+            above 100 variables.
+    """
+
+    population: int | None = Field(default=None, ge=4)
+    sigma: float = Field(default=0.2, gt=0, le=1)
+    diagonal: bool | None = None
+
+    def start(self, problem: Problem, seed: int) -> Restarts:
+        """Centre the first run on the first starting point, or anywhere."""
+        rng = new_rng(seed)
+        mean = problem.starts[0] if len(problem.starts) else somewhere(rng, problem.dim)
+        return Restarts(problem, self._run(rng, problem, mean, 1, math.inf))
+
+    def ask(self, state: Restarts) -> Floats:
+        """Sample, after a restart if the run has ended."""
+        run, problem = state.run, state.problem
+        if run.done:
+            state.growth = min(2 * state.growth, _MOST_GROWTH)
+            rival = min(run.rival, math.inf if run.best[0] else run.best[1])
+            mean = somewhere(run.rng, problem.dim)
+            state.run = run = self._run(run.rng, problem, mean, state.growth, rival)
+        return run.ask()
+
+    def tell(self, state: Restarts, points: Floats, costs: Floats, violations: Floats) -> None:
+        """Adapt the present run."""
+        state.run.tell(points, costs, violations)
+
+    def _run(self, rng: Rng, problem: Problem, mean: Floats, growth: int, rival: float) -> Evolution:
+        size = growth * (self.population or usual_size(problem.dim))
+        return Evolution(rng, problem, mean, self.sigma, size, rival, self.diagonal)
