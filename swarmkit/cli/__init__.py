@@ -1,5 +1,8 @@
 """The `swarmkit` command. Each command imports its heavy libraries only when it runs."""
 
+import atexit
+import gc
+import io
 import sys
 import warnings
 from collections.abc import Sequence
@@ -24,6 +27,12 @@ app.command("list")(catalogue.show)
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command and exit. A fault in the user's input is one message, with status 1."""
+    # The libraries' imports make many objects, which the collector would walk again and again,
+    # and once more at exit.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a name may lie outside the terminal's encoding
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda text, *_, **__: typer.echo(f"Warning: {text}", err=True)

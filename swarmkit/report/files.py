@@ -22,5 +22,5 @@ def file_stem(kind: str, name: str) -> str:
     """`kind-name`, valid on Windows, and distinct for distinct names even where case is ignored."""
     if re.fullmatch(r"[a-z0-9_]{1,40}(:[a-z0-9_]{1,20})?", name):
         return f"{kind}-{name.replace(':', '-')}"
-    letters = re.sub(r"\W+", "-", name)[-40:].strip("-")
+    letters = re.sub(r"\W+", "-", name, flags=re.ASCII)[-40:].strip("-")
     return f"{kind}-{letters}.{zlib.crc32(name.encode()):08x}"

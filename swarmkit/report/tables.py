@@ -1,16 +1,10 @@
 """Tables as CSV and LaTeX, in which users' names stay text."""
 
-import csv
-import os
 import re
-from collections.abc import Iterable, Sequence
 from pathlib import Path
-from types import SimpleNamespace
 from typing import Any
 
 import pandas as pd
-
-Series = tuple[Sequence[Any], Sequence[int], Sequence[float]]
 
 # What a spreadsheet would run as a formula. A signed number, such as the label -1, is harmless.
 _FORMULA = r"(?![+-]\d*\.?\d+\Z)(?=\s*[=+\-@]|[\t\r])"
@@ -26,20 +20,11 @@ _LATEX = str.maketrans(
 def write_csv(frame: pd.DataFrame, path: str | Path) -> None:
     """Write `frame` without its index, with an apostrophe before any text that is a formula."""
     guarded = pd.DataFrame({n: _guard_column(cells) for n, (_, cells) in enumerate(frame.items())})
-    _save(guarded.to_csv(index=False, header=[guard(name) for name in frame.columns]), path)
+    save_csv(guarded.to_csv(index=False, header=[guard(name) for name in frame.columns]), path)
 
 
-def write_series_csv(header: Sequence[str], series: Iterable[Series], path: str | Path) -> None:
-    """Like `write_csv`, but quicker, for rows of labels followed by an x and a y."""
-    writer = csv.writer(SimpleNamespace(write=str.rstrip))  # `writerow` then returns the line
-    parts = [writer.writerow(header) + os.linesep]
-    for labels, xs, ys in series:
-        start = writer.writerow([*map(guard, labels), ""])
-        parts += [f"{start}{x},{y!r}{os.linesep}" for x, y in zip(xs, ys, strict=True)]
-    _save("".join(parts), path)
-
-
-def _save(text: str, path: str | Path) -> None:
+def save_csv(text: str, path: str | Path) -> None:
+    """Write CSV text, whose lines already have their endings, so that spreadsheets can read it."""
     # Excel takes a file for UTF-8 only if it has the mark, which ASCII can do without.
     Path(path).write_text(text, "ascii" if text.isascii() else "utf-8-sig", newline="")
 

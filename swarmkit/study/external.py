@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from swarmkit import __version__
-from swarmkit.data.cells import listed
+from swarmkit.data.cells import listed, plain
 from swarmkit.data.layout import AUTOMATIC, Layout
 from swarmkit.data.table import Table, open_table
 from swarmkit.report.tables import unguard
@@ -39,6 +39,7 @@ def read_study(
     needed, optional = ["optimizer", "best"], ["objective", "repeat", "holdout", "optimum"]
     runs = _read(open_table(path, layout), needed, optional, columns or {})
     _check_distinct(runs, path.name)
+    _check_spelling(runs, path.name)
     steps = None
     if history is not None:
         needed += ["evaluation", *(name for name in ("objective", "repeat") if name in runs)]
@@ -98,6 +99,21 @@ def _check_distinct(runs: pd.DataFrame, file: str) -> None:
             f"{file}: row {again[0]} has the same {', '.join(names)} as an earlier row. Each run "
             "takes one row; --column objective=NAME or repeat=NAME names what tells them apart"
         )
+
+
+def _check_spelling(runs: pd.DataFrame, file: str) -> None:
+    """Refuse "PSO" beside "pso", unless they share a run and so must be two things."""
+    names = [name for name in RUN if name in runs]
+    for column in sorted(set(names) - {"repeat"}):
+        simple = {label: plain(label).rstrip(".") for label in runs[column].unique()}
+        for _, alike in runs[names].groupby(runs[column].map(simple).to_numpy()):
+            spellings = alike[column].drop_duplicates()
+            shared = "repeat" in runs and alike.drop(columns=column).duplicated().any()
+            if len(spellings) > 1 and not shared:
+                raise ValueError(
+                    f"{file}: {listed(spellings)} in rows {listed(spellings.index)} look like one "
+                    f"{column}. Spell them alike or, if they differ, clearly apart"
+                )
 
 
 def _paired(

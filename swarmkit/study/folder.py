@@ -1,15 +1,19 @@
 """A study's tables of runs, as frames and as the files of its folder."""
 
+import csv
 import json
+import os
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain, count
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
+from pydantic_core import to_json
 
-from swarmkit.report.tables import write_csv, write_series_csv
+from swarmkit.report.tables import guard, save_csv, write_csv
 from swarmkit.study.results import RUN
 from swarmkit.study.store import Record
 
@@ -55,8 +59,19 @@ def write_runs(runs: pd.DataFrame, records: Sequence[Record], folder: Path) -> N
     if not _finished_rows(folder / "runs.csv") <= _finished_rows(fresh):
         _set_aside(folder)
     fresh.replace(folder / "runs.csv")
-    series = (((run.objective, run.optimizer, run.repeat), run.steps, run.costs) for run in records)
-    write_series_csv([*RUN, "evaluation", "best"], series, folder / "history.csv")
+    save_csv("".join(_history_lines(records)), folder / "history.csv")
+
+
+def _history_lines(records: Sequence[Record]) -> Iterator[str]:
+    """`history_frame` as CSV. Through pandas, it would slow a study of short runs markedly."""
+    writer = csv.writer(SimpleNamespace(write=str.rstrip))  # `writerow` then returns the line
+    yield writer.writerow([*RUN, "evaluation", "best"]) + os.linesep
+    for run in filter(lambda run: run.steps, records):
+        start = writer.writerow([guard(run.objective), guard(run.optimizer), run.repeat, ""])
+        pairs = to_json(list(zip(run.steps, run.costs, strict=True))).decode()[2:-2]
+        yield (
+            start + pairs.replace("Infinity", "inf").replace("],[", os.linesep + start) + os.linesep
+        )
 
 
 def _finished_rows(path: Path) -> set[tuple[bytes, ...]]:

@@ -136,3 +136,4 @@ def test_an_infeasible_point_is_never_a_runs_best():
     with pytest.warns(UserWarning, match="no feasible, finite point"):
         again = sk.compare(impossible, ["ga", "pso"], out="out", report=False, **SMALL)
     assert again.runs.equals(study.runs)
+    assert (pd.read_csv("out/history.csv")["best"] == np.inf).all()

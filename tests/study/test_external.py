@@ -15,7 +15,7 @@ def read(text, history=None, maximize=False, **options):
 
 
 def test_report_of_our_own_runs_gives_the_same_tables_and_curves(command):
-    optimizers = {"=a, b": "ga", "007": "pso"}
+    optimizers = {"=a, b": "ga", "=A, B": "ga", "007": "pso"}
     sk.compare("ackley:2", optimizers, repeats=7, budget=60, workers=1, out="out")
     command("report", "out/runs.csv", "--minimize")
     for name in ["summary.csv", "tables/tests.csv", "figures/curves-ackley-2.svg"]:
@@ -56,6 +56,7 @@ def test_columns_can_be_named():
         ("optimizer,cost,score\na,1,2\n", "each of 'cost', 'score' may be the best"),
         ("case,optimizer,best\nf,a,1\ng,a,2\n", "--column objective=NAME"),
         ("optimizer,repeat,best\na,1,1\na,1,2\n", "row 3 has the same optimizer, repeat"),
+        ("optimizer,repeat,best\nga,1,1\nGA.,2,2\n", "'ga', 'GA.' in rows 2, 3 look like one"),
         ("optimizer,repeat,best\na,1,1\n,2,2\n", "row 3 has no optimizer"),
         ("optimizer,repeat,best\na,1,1\na,2,2\na,3,oops\n", "'oops' in row 4"),
     ],
