@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from itertools import chain, islice
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -113,6 +114,7 @@ class Table:
         typed = {self.columns.index(name) for name in text}
         quick = set(self.numeric) - typed - {0}
         places = range(self.length + 1)  # one to spare, in which a long row shows
+        missing: dict[Any, list[str]] = {n: COMMON_MISSING if n in quick else [""] for n in places}
         with self.source.open() as file:
             deque(islice(self.source.rows(file), self.header.skipped), maxlen=0)
             try:
@@ -124,7 +126,7 @@ class Table:
                     names=places,
                     dtype=dict.fromkeys(typed, object),
                     keep_default_na=False,
-                    na_values={n: COMMON_MISSING if n in quick else [""] for n in places},
+                    na_values=missing,
                     skipinitialspace=True,
                     skip_blank_lines=False,
                     low_memory=False,

@@ -11,7 +11,7 @@ from swarmkit.arrays import Bools, Ints
 def twins(features: pd.DataFrame) -> Ints:
     """A number for each row, the same for rows whose features are identical."""
     alike = features.groupby(list(features.columns), dropna=False, sort=False)
-    return alike.ngroup().to_numpy(np.int64)
+    return np.asarray(alike.ngroup(), dtype=np.int64)
 
 
 def bundles(features: pd.DataFrame, groups: pd.Series | None) -> Ints:
