@@ -101,7 +101,7 @@ class _Worker:
         self._process: Any = None
 
     def call(self, argument: Any, timeout: float) -> Any:
-        if not (self._process and self._process.is_alive()):
+        if not (self._process and _alive(self._handle)):
             self._start()
         result = self._exchange(cloudpickle.dumps(argument), timeout)
         if isinstance(result, Raised):
@@ -140,7 +140,7 @@ class _Worker:
                 raise WorkerLost(f"timed out after {timeout:g} s")
             if self._closed.is_set():
                 raise WorkerLost("the pool was closed")
-            if not self._process.is_alive():  # and a child of it holds the pipe open
+            if not _alive(self._handle):  # and a child of it holds the pipe open
                 raise WorkerLost(_DIED)
 
     def end(self) -> None:
@@ -149,6 +149,12 @@ class _Worker:
             self._process.join()
             self._pipe.close()
         self._process = None
+
+
+def _alive(process: Any) -> bool:
+    with suppress(psutil.NoSuchProcess):
+        return bool(process.is_running() and process.status() != psutil.STATUS_ZOMBIE)
+    return False
 
 
 def _kill_family(worker: Any) -> None:
@@ -205,6 +211,6 @@ def _detach(parent: int) -> None:
 def _watch(parent: int) -> None:
     with suppress(psutil.NoSuchProcess):
         process = psutil.Process(parent)
-        while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+        while _alive(process):
             time.sleep(_POLL)
     _kill_family(psutil.Process())

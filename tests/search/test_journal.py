@@ -60,7 +60,7 @@ KILLED = """
     import sys, threading, numpy as np, psutil, swarmkit as sk
     from concurrent.futures import ThreadPoolExecutor
     names, shift, tags = sys.argv[2:], np.ones(2), {"a", "b", "c"}
-    killer = threading.Barrier(len(names), psutil.Process().kill)
+    killer = threading.Barrier(len(names), lambda: psutil.Process().kill())
 
     def search(name):
         calls, log = 0, open(f"{name}.log", "a")
