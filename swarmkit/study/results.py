@@ -85,7 +85,7 @@ class Study:
             return verdict(next(iter(self.within.values())), "repeats")
         text = verdict(self.across, "objectives")
         if decided := sum(bool(comparison.wins) for comparison in self.within.values()):
-            text += f" Taken singly, {decided} of the objectives tell some optimizers apart."
+            text += f" On {decided} of the objectives taken singly, some optimizers differ."
         return text
 
     def summary(self) -> pd.DataFrame:
@@ -145,7 +145,9 @@ class Study:
         ]
         worst = float("-inf" if self.maximize else "inf")
         if lost := (self.runs["best"] == worst).sum():
-            notes.append(f"{lost} of the runs found no feasible, finite point; they rank last.")
+            notes.append(
+                f"{lost} of the runs found no feasible, finite point. Such a run ranks last."
+            )
         return notes
 
     @cached_property
