@@ -50,7 +50,8 @@ class _Error:
 
     def __call__(self, points: Floats) -> Floats:
         problem = _problem(self.function, self.instance, self.dim)
-        return np.array(problem(points.tolist())) - float(problem.optimum.y)
+        errors: Floats = np.array(problem(points.tolist())) - problem.optimum.y
+        return errors
 
 
 @lru_cache(maxsize=32)

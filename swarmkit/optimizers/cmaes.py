@@ -13,7 +13,7 @@ from swarmkit.optimizers.covariance import LEAST_DEVIATION, MEAN, adapt, default
 from swarmkit.optimizers.rng import Rng, fill_uniform, new_rng
 
 _MOST_FULL = 100  # variables, above which C is diagonal by default
-_MOST_GROWTH = 512
+MOST_GROWTH = 512
 _PATIENCE = 4  # reviews
 
 
@@ -22,15 +22,15 @@ def usual_size(dim: int) -> int:
     return 4 + int(3 * math.log(dim))
 
 
-def somewhere(rng: Rng, dim: int) -> Floats:
-    """A first mean, far enough from the bounds that few of its points need mirroring."""
-    point = np.empty(dim)
-    fill_uniform(rng, point)
-    return 0.1 + 0.8 * point
+def somewhere(rng: Rng, shape: tuple[int, ...]) -> Floats:
+    """Random places to start from, with room to move in every direction."""
+    points = np.empty(shape)
+    fill_uniform(rng, points)
+    return 0.1 + 0.8 * points
 
 
 class Evolution:
-    """One run, which is `done` once it has converged or stalled, or cannot catch up with `rival`."""
+    """One run. It is `done` once it has converged or stalled, or cannot catch up with `rival`."""
 
     def __init__(
         self,
@@ -48,10 +48,11 @@ class Evolution:
         self.weights, self.rates = defaults(n, size, diagonal)
         self.vectors = np.zeros((4, n))
         self.vectors[MEAN] = mean
-        # Integers keep enough spread to reach their neighbours now and then.
+        # Integers keep enough spread to reach their neighbours now and then, and choices more.
         self.discrete = problem.levels > 0
         spread = min(0.25, self.rates.mu_eff / n)
         self.vectors[LEAST_DEVIATION, self.discrete] = spread / problem.levels[self.discrete]
+        self.vectors[LEAST_DEVIATION] += 0.15 * problem.unordered / max(1, problem.unordered.sum())
         self.covariance = np.ones((1, padded(n))) if diagonal else np.eye(n, padded(n))
         self.factor = self.covariance.copy()
         self.z, self.y = np.zeros((2, size, padded(n)))
@@ -93,7 +94,9 @@ class Evolution:
     def _review(self, median: tuple[float, float]) -> None:
         violation, cost = self.best
         slight = max(1e-12 * abs(cost), 1e-3 * (cost - self.rival))
-        converged = all(v == violation and c - cost <= slight for v, c in (median, self.reviewed_best))
+        converged = all(
+            v == violation and c - cost <= slight for v, c in (median, self.reviewed_best)
+        )
         improved = self.best < self.reviewed_best or median < self.reviewed_median
         self.stalls = 0 if improved else self.stalls + 1
         self.reviewed_best, self.reviewed_median = self.best, min(median, self.reviewed_median)
@@ -128,16 +131,16 @@ class CMAES(Optimizer[Restarts]):
     def start(self, problem: Problem, seed: int) -> Restarts:
         """Centre the first run on the first starting point, or anywhere."""
         rng = new_rng(seed)
-        mean = problem.starts[0] if len(problem.starts) else somewhere(rng, problem.dim)
+        mean = problem.starts[0] if len(problem.starts) else somewhere(rng, (problem.dim,))
         return Restarts(problem, self._run(rng, problem, mean, 1, math.inf))
 
     def ask(self, state: Restarts) -> Floats:
         """Sample, after a restart if the run has ended."""
         run, problem = state.run, state.problem
         if run.done:
-            state.growth = min(2 * state.growth, _MOST_GROWTH)
+            state.growth = min(2 * state.growth, MOST_GROWTH)
             rival = min(run.rival, math.inf if run.best[0] else run.best[1])
-            mean = somewhere(run.rng, problem.dim)
+            mean = somewhere(run.rng, (problem.dim,))
             state.run = run = self._run(run.rng, problem, mean, state.growth, rival)
         return run.ask()
 
@@ -145,6 +148,8 @@ class CMAES(Optimizer[Restarts]):
         """Adapt the present run."""
         state.run.tell(points, costs, violations)
 
-    def _run(self, rng: Rng, problem: Problem, mean: Floats, growth: int, rival: float) -> Evolution:
+    def _run(
+        self, rng: Rng, problem: Problem, mean: Floats, growth: int, rival: float
+    ) -> Evolution:
         size = growth * (self.population or usual_size(problem.dim))
         return Evolution(rng, problem, mean, self.sigma, size, rival, self.diagonal)

@@ -13,11 +13,14 @@ from swarmkit.compiled import kernel
 from swarmkit.optimizers.base import Optimizer, Problem
 from swarmkit.optimizers.hops import hop, hops_of
 from swarmkit.optimizers.ranking import better, ranked
-from swarmkit.optimizers.rng import Rng, below, fill_uniform, new_rng, normal
+from swarmkit.optimizers.rng import Rng, below, fill_uniform, new_rng, normal, uniform
 
 _MEMORY = 5  # the last entry stays at 0.9
 _LEAST_SIZE = 4
 _BUDGET_PER_MEMBER = 150
+# A variable that leaves its range is drawn anew in this first part of the run, which keeps the
+# bounds from attracting. Later it goes halfway to the bound, as in jSO, to reach optima there.
+_EXPLORING = 0.4
 
 
 class Population:
@@ -29,7 +32,10 @@ class Population:
         self.first_size, self.last_size = max(size, problem.batch), max(_LEAST_SIZE, problem.batch)
         self.rng, self.hops, self.budget = rng, hops_of(problem), budget
         self.size, self.archived, self.spent, self.slot = self.first_size, 0, 0, 0
-        self.pool, self.trials = np.zeros((2 * self.size, problem.dim)), np.empty((self.size, problem.dim))
+        self.pool, self.trials = (
+            np.zeros((2 * self.size, problem.dim)),
+            np.empty((self.size, problem.dim)),
+        )
         self.scores = np.full((2, self.size), math.inf)  # costs and violations
         self.controls = np.zeros((self.size, 2))  # each trial's F and CR
         self.memory = np.array([[0.3, 0.8]] * (_MEMORY - 1) + [[0.9, 0.9]])
@@ -40,11 +46,23 @@ class Population:
         """Whether the planned budget is spent."""
         return self.spent >= self.budget
 
+    def adopt(self, x: Floats, cost: float, violation: float) -> None:
+        """Before the first generation, make a known point a member."""
+        self.pool[0], self.scores[:, 0] = x, (cost, violation)
+
     def ask(self) -> Floats:
         """One trial for each member."""
         if self.spent:
             progress = self.spent / self.budget
-            _breed(self.rng, self.pool, self.archived, self.memory, progress, self.controls, self.trials)
+            _breed(
+                self.rng,
+                self.pool,
+                self.archived,
+                self.memory,
+                progress,
+                self.controls,
+                self.trials,
+            )
             if self.hops:
                 hop(self.rng, self.trials, *self.hops)
         return self.trials
@@ -112,7 +130,8 @@ def _breed(
         for axis in range(dim):
             x = pool[row, axis]
             v = x + weight * f * (pool[best, axis] - x) + f * (pool[a, axis] - pool[b, axis])
-            v = x / 2 if v < 0 else (x + 1) / 2 if v > 1 else v
+            if not 0 <= v <= 1:
+                v = uniform(rng) if progress < _EXPLORING else (x + (v > 1)) / 2
             trials[row, axis] = v if trials[row, axis] < cr else x
 
 
@@ -123,7 +142,9 @@ def _draw_controls(rng: Rng, mean_f: float, mean_cr: float, progress: float) -> 
     while not f > 0:
         f = mean_f + 0.1 * normal(rng) / normal(rng)
     least_cr = 0.7 if progress < 0.25 else 0.6 if progress < 0.5 else 0.0
-    return min(f, 0.7 if progress < 0.6 else 1.0), min(max(mean_cr + 0.1 * normal(rng), least_cr), 1.0)
+    return min(f, 0.7 if progress < 0.6 else 1.0), min(
+        max(mean_cr + 0.1 * normal(rng), least_cr), 1.0
+    )
 
 
 @kernel

@@ -4,186 +4,170 @@ import math
 
 import numpy as np
 
-from swarmkit.arrays import Floats, Ints
+from swarmkit.arrays import Floats
 from swarmkit.compiled import fast_kernel, kernel
 from swarmkit.linalg import dot
 from swarmkit.optimizers.base import Problem
+from swarmkit.optimizers.line import next_length
 
 _DIFFERENCE = 1e-8
-_FIRST_STEP = 0.1
-_MOST_TRIALS = 12  # along one line
-_BOLD = 100.0
-_NEAR = 0.3
-_GROW = 4.0
-_RUGGED = 1e-3
+_FIRST_REACH = 0.1
+_BOLDNESS = 1000.0  # BFGS shortens steps that are too long far sooner than it lengthens short ones
+_RUGGED = 1e-3  # three steps that get no further than this are on a rough surface, not a slope
 
 
 class Descent:
-    """One descent over the continuous variables from a feasible point whose cost is known.
+    """One descent from a feasible point whose cost is known.
 
     It alternates between a batch of differences and a search along a line. When a line fails it
-    turns to central differences, and when those fail it is `done`.
+    turns to central differences, and when those fail, or it cannot catch up with `rival`, it is
+    `done`.
     """
 
     def __init__(self, problem: Problem, x: Floats, cost: float, rival: float = math.inf) -> None:
-        self.axes, self.batch = np.flatnonzero(problem.levels == 0), problem.batch
-        self.x, self.cost, self.rival, self.done = x.copy(), cost, rival, False
-        n = len(self.axes)
-        self.inverse = np.zeros((n, n))  # of the Hessian; 0 until a step has shown its scale
-        self.gradient, self.step, self.direction = np.zeros((3, n))
-        self.central, self.reach, self.slope = False, _FIRST_STEP, 0.0
+        self.start = self.x = x
+        self.costs, self.rival, self.done = [cost], rival, False
+        self.inverse = np.zeros((len(x), len(x)))  # of the Hessian; 0 until a step shows its scale
+        self.gradient, self.step, self.direction = np.zeros((3, len(x)))
+        self.central, self.reach, self.slope = False, _FIRST_REACH, 0.0
         self.line: dict[float, float] = {}  # the cost at each length, during a line search
-        self.lengths: list[float] = []
-        self.start, self.costs = self.x, [cost]
+        # Spare workers try longer and shorter steps as well.
+        spare = np.arange(min(problem.batch, 16))
+        self.lengths = self.factors = 1.5 ** ((-1) ** spare * ((spare + 1) // 2))
+
+    @property
+    def converged(self) -> bool:
+        """Whether it followed a slope to its end."""
+        return self.done and len(self.costs) > 4
 
     def ask(self) -> Floats:
         """Points along the line, or else the differences."""
         if self.line:
-            return _along(self.x, self.axes, self.direction, np.array(self.lengths))
-        return _stencil(self.x, self.axes, self.central)
+            return _along(self.x, self.direction, self.lengths)
+        return _stencil(self.x, self.central)
 
     def tell(self, points: Floats, costs: Floats, violations: Floats) -> None:
         """Infeasible points count as infinitely costly."""
-        costs = np.where(violations > 0, math.inf, costs)
-        if not self.line:
-            self._aim(points, costs)
-            return
-        self.line.update(zip(self.lengths, costs.tolist(), strict=True))
-        length = _next_length(self.line, self.slope)
+        costs = _feasible_costs(costs, violations)
+        if self.line:
+            self.line.update(zip(self.lengths.tolist(), costs.tolist(), strict=True))
+            length = next_length(self.line, self.slope)
+        else:
+            self.slope = _aim(
+                self.x, self.costs[-1], points, costs,
+                self.step, self.reach, self.gradient, self.inverse, self.direction,
+            )  # fmt: skip
+            self.line, length = {0.0: self.costs[-1]}, float(-math.inf < self.slope < 0)
         if length:
-            self._try(length)
+            self.lengths = length * self.factors
         else:
             self._land(min(self.line, key=self.line.__getitem__))
 
-    def _aim(self, points: Floats, costs: Floats) -> None:
-        gradient = _gradient(self.x, self.cost, self.axes, points, costs)
-        _update(self.inverse, self.step, gradient - self.gradient, _BOLD)
-        self.gradient = gradient
-        self.direction = _direction(self.inverse, gradient, self.x[self.axes], self.reach)
-        self.slope = dot(gradient, self.direction, len(gradient))
-        if -math.inf < self.slope < 0:
-            self.line = {0.0: self.cost}
-            self._try(1.0)
-        else:
-            self._land(0.0)
-
-    def _try(self, length: float) -> None:
-        """Spare workers try longer and shorter steps too."""
-        spare = min(self.batch, 16)
-        self.lengths = [length * 1.5 ** ((-1) ** k * ((k + 1) // 2)) for k in range(spare)]
-
     def _land(self, length: float) -> None:
-        x = _along(self.x, self.axes, self.direction, np.array([length]))[0] if length else self.x
-        self.step, cost = (x - self.x)[self.axes], self.line.get(length, self.cost)
-        gain, moved = self.cost - cost, float(np.abs(self.step).max())
-        self.x, self.cost, self.line = x, cost, {}
+        x = _along(self.x, self.direction, np.array([length]))[0] if length else self.x
+        cost, self.step, self.x, self.line = self.line[length], x - self.x, x, {}
+        gain, moved = self.costs[-1] - cost, float(abs(self.step).max())
         self.costs.append(cost)
         if gain <= 1e-13 * abs(cost) or moved < _DIFFERENCE / (1000 if self.central else 1):
             self.done, self.central = self.central or cost > self.rival, True
             self.step[:] = 0.0  # a change in the kind of difference is no curvature
             return
-        self.reach = min(max(_GROW * moved, self.reach / 2), 1.0)
-        if len(self.costs) > 5:
-            self.done = self.costs[-6] - cost < 1e-3 * (cost - self.rival)
+        self.reach = min(max(4 * moved, self.reach / 2), 1.0)
         if len(self.costs) == 4:
-            self.done = np.abs(x - self.start).max() < _RUGGED
-
-
-def _next_length(line: dict[float, float], slope: float) -> float:
-    """Where a parabola puts the least cost along the line; 0 if that is not worth a trial."""
-    lengths = sorted(line)
-    best = min(lengths, key=line.__getitem__)
-    place = lengths.index(best)
-    if len(line) > _MOST_TRIALS:
-        return 0.0
-    if place == 0 or len(line) == 2:
-        far = lengths[1]
-        bend = line[far] - line[0.0] - slope * far
-        guess = -slope * far * far / (2 * bend) if bend > 0 else math.inf
-        if place == 0:
-            return min(max(guess, far / 50), far / 2) if far / 50 < math.inf else 0.0
-    else:
-        a, b, c = lengths[min(place - 1, len(line) - 3) :][:3]
-        left, right = (line[b] - line[a]) / (b - a), (line[c] - line[b]) / (c - b)
-        bend = (right - left) / (c - a)
-        guess = (a + b - left / bend) / 2 if bend > 0 else math.inf
-    if best < lengths[-1] and (len(line) > 3 or not guess < lengths[place + 1]):
-        return 0.0
-    guess = min(guess, 5 * best)
-    return guess if abs(guess - best) > _NEAR * best and guess not in line else 0.0
+            self.done = abs(x - self.start).max() < _RUGGED
+        elif len(self.costs) > 5:
+            self.done = self.costs[-6] - cost < 1e-3 * (cost - self.rival)
 
 
 @kernel
-def _along(x: Floats, axes: Ints, direction: Floats, lengths: Floats) -> Floats:
-    points = _copies(x, len(lengths))
+def _feasible_costs(costs: Floats, violations: Floats) -> Floats:
+    result = np.empty(len(costs))
+    for row in range(len(costs)):
+        result[row] = math.inf if violations[row] else costs[row]
+    return result
+
+
+@kernel
+def _along(x: Floats, direction: Floats, lengths: Floats) -> Floats:
+    points = np.empty((len(lengths), len(x)))
     for row in range(len(lengths)):
-        for i, axis in enumerate(axes):
-            points[row, axis] = min(max(x[axis] + lengths[row] * direction[i], 0.0), 1.0)
+        for i in range(len(x)):
+            points[row, i] = min(max(x[i] + lengths[row] * direction[i], 0.0), 1.0)
     return points
 
 
 @kernel
-def _stencil(x: Floats, axes: Ints, central: bool) -> Floats:
-    points = _copies(x, len(axes) * (1 + central))
-    for i, axis in enumerate(axes):
-        step = _DIFFERENCE if x[axis] < 0.5 else -_DIFFERENCE
-        points[i, axis] += step
-        if central:
-            points[len(axes) + i, axis] = min(max(x[axis] - step, 0.0), 1.0)
+def _stencil(x: Floats, central: bool) -> Floats:
+    """A small step along each axis towards the middle and, if `central`, one away from it."""
+    points = np.empty((len(x) * (1 + central), len(x)))
+    for row in range(len(points)):
+        for i in range(len(x)):
+            points[row, i] = x[i]
+        axis = row % len(x)
+        step = _DIFFERENCE if (x[axis] < 0.5) == (row < len(x)) else -_DIFFERENCE
+        points[row, axis] = min(max(x[axis] + step, 0.0), 1.0)
     return points
 
 
 @kernel
-def _copies(x: Floats, count: int) -> Floats:
-    points = np.empty((count, len(x)))
-    for row in range(count):
-        for axis in range(len(x)):
-            points[row, axis] = x[axis]
-    return points
-
-
-@kernel
-def _gradient(x: Floats, cost: float, axes: Ints, points: Floats, costs: Floats) -> Floats:
-    gradient = np.zeros(len(axes))
-    for i, axis in enumerate(axes):
-        other = len(axes) + i
-        place, height = (points[other, axis], costs[other]) if other < len(costs) else (x[axis], cost)
-        slope = (costs[i] - height) / (points[i, axis] - place)
-        gradient[i] = slope if abs(slope) < math.inf else 0.0
-    return gradient
+def _aim(
+    x: Floats,
+    cost: float,
+    points: Floats,
+    costs: Floats,
+    step: Floats,
+    reach: float,
+    gradient: Floats,
+    inverse: Floats,
+    direction: Floats,
+) -> float:
+    """Renew the gradient, the inverse Hessian and the direction. Returns the slope along it."""
+    n = len(x)
+    change = np.empty(n)
+    for i in range(n):
+        place, height = (points[n + i, i], costs[n + i]) if len(costs) > n else (x[i], cost)
+        slope = (costs[i] - height) / (points[i, i] - place)
+        slope = slope if abs(slope) < math.inf else 0.0
+        change[i], gradient[i] = slope - gradient[i], slope
+    _update(inverse, step, change)
+    _turn(direction, inverse, gradient, x, reach)
+    return dot(gradient, direction, n)
 
 
 @fast_kernel
-def _update(inverse: Floats, s: Floats, y: Floats, bold: float) -> None:
-    """The BFGS update. It shortens too long steps far sooner than the reverse, so it starts bold."""
+def _update(inverse: Floats, s: Floats, y: Floats) -> None:
+    """The BFGS update for a step s and a change y in the gradient."""
     n = len(s)
     sy, yy = dot(s, y, n), dot(y, y, n)
     if not sy > 1e-10 * math.sqrt(dot(s, s, n) * yy):
         return
     if inverse[0, 0] == 0:
         for i in range(n):
-            inverse[i, i] = bold * sy / yy
+            inverse[i, i] = _BOLDNESS * sy / yy
     hy = np.empty(n)
     for i in range(n):
-        hy[i] = dot(inverse[i], y, n)
-    stretch = 1 + dot(y, hy, n) / sy
+        hy[i] = dot(inverse[i], y, n) / sy
+    stretch = (1 + dot(y, hy, n)) / sy
     for i in range(n):
         for j in range(n):
-            inverse[i, j] += (stretch * s[i] * s[j] - hy[i] * s[j] - s[i] * hy[j]) / sy
+            inverse[i, j] += stretch * s[i] * s[j] - hy[i] * s[j] - s[i] * hy[j]
 
 
 @fast_kernel
-def _direction(inverse: Floats, gradient: Floats, x: Floats, reach: float) -> Floats:
+def _turn(direction: Floats, inverse: Floats, gradient: Floats, x: Floats, reach: float) -> None:
     """Newton's step within `reach`, without the variables that press against a bound."""
-    n, free, direction, longest = len(x), gradient.copy(), np.zeros(len(x)), 0.0
+    n, free, longest = len(x), np.empty(len(x)), 0.0
     for i in range(n):
-        if (x[i] == 0 and gradient[i] > 0) or (x[i] == 1 and gradient[i] < 0):
-            free[i] = 0.0
+        free[i] = 0.0 if _blocked(x[i], -gradient[i]) else gradient[i]
     for i in range(n):
         step = -dot(inverse[i], free, n) if inverse[0, 0] else -free[i]
-        if free[i] == gradient[i] and not ((x[i] == 0 and step < 0) or (x[i] == 1 and step > 0)):
-            direction[i], longest = step, max(longest, abs(step))
+        direction[i] = 0.0 if _blocked(x[i], -gradient[i]) or _blocked(x[i], step) else step
+        longest = max(longest, abs(direction[i]))
     if longest > reach or (longest > 0 and inverse[0, 0] == 0):
         for i in range(n):
             direction[i] *= reach / longest
-    return direction
+
+
+@kernel
+def _blocked(x: float, step: float) -> bool:
+    return (x == 0 and step < 0) or (x == 1 and step > 0)
