@@ -9,12 +9,15 @@ from pydantic import Field
 from swarmkit.arrays import Floats
 from swarmkit.linalg import padded
 from swarmkit.optimizers.base import Optimizer, Problem
-from swarmkit.optimizers.covariance import LEAST_DEVIATION, MEAN, adapt, defaults, sample
+from swarmkit.optimizers.covariance import LEAST_DEVIATION, MEAN, adapt, defaults, inject, sample
 from swarmkit.optimizers.rng import Rng, fill_uniform, new_rng
 
 _MOST_FULL = 100  # variables, above which C is diagonal by default
 MOST_GROWTH = 512
 _PATIENCE = 4  # reviews
+# The first generations learn from points as mirrored, or an optimum near a bound would compete with
+# its own image. Later ones learn from them as sampled, or one on a bound would never be reached.
+_EARLY = 15
 
 
 def usual_size(dim: int) -> int:
@@ -68,9 +71,9 @@ class Evolution:
 
     def tell(self, points: Floats, costs: Floats, violations: Floats) -> None:
         """Adapt the distribution."""
-        if points is not self.points:
-            self._inject(points)
         self.generation += 1
+        if self.generation <= _EARLY or points is not self.points:
+            inject(points, self.vectors[MEAN], self.sigma, self.factor, self.z, self.y)
         self.sigma, best, median = adapt(
             self.rates, self.weights, self.generation, self.vectors, self.sigma,
             self.covariance, self.factor, self.z, self.y, costs, violations,
@@ -78,18 +81,6 @@ class Evolution:
         self.best = min(self.best, (violations.item(best), costs.item(best)))
         if self.generation % self.period == 0:
             self._review((violations.item(median), costs.item(median)))
-
-    def _inject(self, points: Floats) -> None:
-        """Take replaced points as if sampled, but no further out than is likely (Hansen 2011)."""
-        n = points.shape[1]
-        for k in np.flatnonzero((points != self.points).any(axis=1)):
-            y = self.y[k, :n]
-            mirrored = np.floor(self.vectors[MEAN] + self.sigma * y) % 2
-            y += (1 - 2 * mirrored) * (points[k] - self.points[k]) / self.sigma
-            factor = self.factor[:, :n]
-            z = y / factor[0] if len(factor) == 1 else np.linalg.solve(factor, y)
-            shrink = 1 / max(1.0, float(np.linalg.norm(z)) / (math.sqrt(n) + 2 * n / (n + 2)))
-            self.z[k, :n], self.y[k, :n] = shrink * z, shrink * y
 
     def _review(self, median: tuple[float, float]) -> None:
         violation, cost = self.best

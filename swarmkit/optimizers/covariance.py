@@ -54,7 +54,7 @@ def defaults(n: int, size: int, diagonal: bool) -> tuple[Floats, Rates]:
 def sample(
     rng: Rng, vectors: Floats, sigma: float, factor: Floats, z: Floats, y: Floats, points: Floats
 ) -> None:
-    """(38) to (40). The distribution is unbounded, and its points are mirrored into the cube."""
+    """(38) to (40). Points outside the cube are mirrored into it."""
     size, n = points.shape
     for k in range(size):
         for i in range(n):
@@ -64,6 +64,30 @@ def sample(
         for i in range(n):
             y[k, i] = steps[k, i] * factor[0, i] if len(factor) == 1 else steps[k, i]
             points[k, i] = reflect(vectors[MEAN, i] + sigma * y[k, i])
+
+
+@fast_kernel
+def inject(
+    points: Floats, mean: Floats, sigma: float, factor: Floats, z: Floats, y: Floats
+) -> None:
+    """Take a mirrored or replaced point as if sampled, but not too far out (Hansen 2011)."""
+    size, n = points.shape
+    for k in range(size):
+        gap = 0.0
+        for i in range(n):
+            gap += abs(mean[i] + sigma * y[k, i] - points[k, i])
+        if gap <= 1e-15 * n:
+            continue
+        for i in range(n):
+            y[k, i] = (points[k, i] - mean[i]) / sigma
+            if len(factor) == 1:
+                z[k, i] = y[k, i] / factor[0, i]
+            else:
+                z[k, i] = (y[k, i] - dot(factor[i], z[k], i)) / factor[i, i]
+        shrink = min(1.0, (math.sqrt(n) + 2 * n / (n + 2)) / math.sqrt(dot(z[k], z[k], n)))
+        for i in range(n):
+            z[k, i] *= shrink
+            y[k, i] *= shrink
 
 
 @fast_kernel
