@@ -23,7 +23,9 @@ from swarmkit.optimizers.rng import Rng
 
 
 class LFOA(FOA):
-    """FOA in which the flies near the best one make Levy flights. It has FOA's settings, and:
+    """FOA in which the flies near the best one make Levy flights.
+
+    It has FOA's settings too.
 
     Attributes:
         step: The scale of a flight, as a multiple of the fly's distance from the best location.
