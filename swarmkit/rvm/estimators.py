@@ -11,10 +11,10 @@ from sklearn.utils import Tags
 from swarmkit import checks
 from swarmkit.arrays import Floats
 from swarmkit.rvm import inputs
-from swarmkit.rvm.kernels import Basis, Kernel, Width, checked_width, stored
-from swarmkit.rvm.machine import Machine, fit, train
+from swarmkit.rvm.kernels import Kernel, checked_width, stored
+from swarmkit.rvm.machine import train
 from swarmkit.rvm.predictor import Predictor
-from swarmkit.rvm.tasks import Task, first_twins, plan
+from swarmkit.rvm.tasks import first_twins, plan
 from swarmkit.rvm.votes import METHODS
 
 KernelChoice = str | Callable[[Floats, Floats], Any]
@@ -43,9 +43,7 @@ class _RVM(BaseEstimator):  # type: ignore[misc]
         tags.input_tags.pairwise = self.kernel == "precomputed"
         return tags
 
-    def _prepare(
-        self, features: Floats, targets: NDArray[Any], classes: int
-    ) -> tuple[Kernel, Width, Basis, list[Task]]:
+    def _train(self, features: Floats, targets: NDArray[Any], classes: int) -> Self:
         if self.tol is not None and checks.number("tol", self.tol) < 1e-6:
             raise ValueError(f"tol must be at least 1e-6, not {self.tol!r}")
         kernel = Kernel(self.kernel, self.degree, self.coef0)
@@ -61,7 +59,7 @@ class _RVM(BaseEstimator):  # type: ignore[misc]
             features = np.array(features.T, order="C")
             basis = stored(features)
         tasks = plan(np.arange(len(features)), targets, classes, first_twins(features))
-        return kernel, width, basis, tasks
+        return self._keep(Predictor.of(train(basis, tasks, self.tol), features, kernel, width))
 
     def _keep(self, predictor: Predictor) -> Self:
         self.predictor_ = predictor
@@ -111,11 +109,9 @@ class RVC(ClassifierMixin, _RVM):  # type: ignore[misc]
         """Train on the rows of X and their class labels."""
         if self.multiclass not in METHODS:
             raise ValueError(f"multiclass must be one of {METHODS}, not {self.multiclass!r}")
-        features, numbers, classes = inputs.labelled_rows(self, X, y)
-        kernel, width, basis, tasks = self._prepare(features, numbers, len(classes))
-        machine = train(basis, tasks, self.tol)
-        self.classes_ = classes
-        return self._keep(Predictor.of(machine, features, kernel, width))
+        with inputs.all_or_nothing(self):
+            features, numbers, self.classes_ = inputs.labelled_rows(self, X, y)
+            return self._train(features, numbers, len(self.classes_))
 
     def predict_proba(self, X: ArrayLike) -> Floats:
         """The probability of each class, in the order of `classes_`."""
@@ -125,7 +121,7 @@ class RVC(ClassifierMixin, _RVM):  # type: ignore[misc]
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         """The most probable class."""
         numbers = self.predict_proba(X).argmax(axis=1)
-        return np.take(self.classes_, numbers)
+        return np.asarray(self.classes_[numbers])
 
     def decision_function(self, X: ArrayLike) -> Floats:
         """With two classes the log-odds of the second; with more, each one's log-probability."""
@@ -142,14 +138,8 @@ class RVR(RegressorMixin, _RVM):  # type: ignore[misc]
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Train on the rows of X and their target values."""
-        features, targets = inputs.measured_rows(self, X, y)
-        kernel, width, basis, (task,) = self._prepare(features, targets, 0)
-        solved = fit(basis, task, self.tol)
-        self.noise_std_ = solved.posterior.model.noise**0.5 * solved.spread
-        self.covariance_factor_ = solved.covariance_factor()
-        weights, outputs = solved.coefficients(), np.zeros_like(solved.vectors)
-        machine = Machine(weights[:1], outputs, solved.vectors, weights[1:])
-        return self._keep(Predictor.of(machine, features, kernel, width))
+        with inputs.all_or_nothing(self):
+            return self._train(*inputs.measured_rows(self, X, y), 0)
 
     def predict(self, X: ArrayLike, return_std: bool = False) -> Floats | tuple[Floats, Floats]:
         """The posterior mean and, on request, the standard deviation of a new measurement."""
@@ -158,3 +148,8 @@ class RVR(RegressorMixin, _RVM):  # type: ignore[misc]
         if not return_std:
             return means
         return means, self.predictor_.deviations(rows, self.covariance_factor_, self.noise_std_)
+
+    def _keep(self, predictor: Predictor) -> Self:
+        self.noise_std_ = predictor.machine.noise_std
+        self.covariance_factor_ = predictor.machine.covariance_factor
+        return super()._keep(predictor)

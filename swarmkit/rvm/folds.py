@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from swarmkit.arrays import Floats, Ints
-from swarmkit.rvm.kernels import Basis, Kernel, Width, stored
+from swarmkit.rvm.kernels import Basis, Kernel, Width
 from swarmkit.rvm.limits import STORED_ROWS
 from swarmkit.rvm.machine import Machine, run, train
 from swarmkit.rvm.tasks import first_twins, plan
@@ -34,8 +34,11 @@ class Folds:
             for training, test in splits
         ]
         self._small = len(features) <= STORED_ROWS
+        # Stored values are grouped by class, so that a pair of classes reads less memory.
+        order = targets.argsort(kind="stable") if classes else numbers
+        self._grouped, self._places = features[order], order.argsort()
         keep = self._small and kernel.radial
-        self._distances = kernel.distances(features, features) if keep else None
+        self._distances = kernel.distances(features, self._grouped) if keep else None
 
     def fit(self, width: Width) -> Iterator[tuple[Machine, Ints, Floats]]:
         """For each fold: its machine, its test rows, and the outputs on those."""
@@ -47,9 +50,12 @@ class Folds:
             yield machine, test, np.concatenate(outputs, axis=1)
 
     def _basis(self, width: Width) -> Basis:
-        if self._distances is not None and not isinstance(width, np.ndarray):
-            out = np.empty_like(self._distances)
-            return stored(self.kernel.of_distances(self._distances, width, out))
-        if self._small:
-            return stored(self.kernel.values(self.features, self.features, width))
-        return self.kernel.between(self.features, self.features, width)
+        if not self._small:
+            return self.kernel.between(self.features, self.features, width)
+        if self._distances is None or isinstance(width, np.ndarray):
+            values = self.kernel.values(self.features, self._grouped, width)
+        else:
+            values = self.kernel.of_distances(
+                self._distances, width, np.empty_like(self._distances)
+            )
+        return lambda vectors, rows: (values, vectors, self._places[rows])

@@ -3,6 +3,8 @@
 scikit-learn's checks take longer than a small fit, so arrays that are plainly valid skip them.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, TypeGuard
 
 import numpy as np
@@ -11,7 +13,18 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from swarmkit.arrays import Floats, Ints
-from swarmkit.rvm.limits import check_classes, check_rows
+from swarmkit.rvm.limits import check_classes, check_rows, check_values
+
+
+@contextmanager
+def all_or_nothing(estimator: Any) -> Iterator[None]:
+    """Undo a fit that fails, or an earlier model would be left with the new data's shape."""
+    before = dict(vars(estimator))
+    try:
+        yield
+    except BaseException:
+        estimator.__dict__ = before
+        raise
 
 
 def labelled_rows(estimator: Any, X: ArrayLike, y: ArrayLike) -> tuple[Floats, Ints, NDArray[Any]]:
@@ -27,7 +40,9 @@ def labelled_rows(estimator: Any, X: ArrayLike, y: ArrayLike) -> tuple[Floats, I
 def measured_rows(estimator: Any, X: ArrayLike, y: ArrayLike) -> tuple[Floats, Floats]:
     """The features and the target values."""
     features, targets = _training_rows(estimator, X, y, "f", y_numeric=True)
-    return features, targets.astype(float)
+    values = targets.astype(float)
+    check_values("y", values)
+    return features, values
 
 
 def rows_to_predict(estimator: Any, X: ArrayLike, fitted: str) -> Floats:
@@ -50,8 +65,10 @@ def _training_rows(
         and len(y) == len(X)
     ):
         estimator.n_features_in_ = X.shape[1]
-        return X, y
-    features, targets = validate_data(estimator, X, y, dtype=np.float64, **options)
+        features, targets = X, y
+    else:
+        features, targets = validate_data(estimator, X, y, dtype=np.float64, **options)
+    check_values("X", features)
     return features, targets
 
 

@@ -16,7 +16,7 @@ Width = float | Floats
 Basis = Callable[[Ints, Ints], tuple[Floats, Ints, Ints]]
 
 NAMES = ("rbf", "laplacian", "linear", "poly", "precomputed")
-_NARROWEST = 1e-100  # stands in for a width of 0, and gives the same limit
+_NARROWEST = 1e-150  # stands in for a width of 0, and gives the same limit
 
 
 @dataclass(frozen=True)
@@ -53,8 +53,11 @@ class Kernel:
 
     def distances(self, vectors: Floats, rows: Floats) -> Floats:
         """What a radial kernel falls with, before the width: squared, or city-block."""
-        vectors, columns = np.array(vectors, order="C"), np.array(rows.T, order="C")
-        return _distances(vectors, columns, self.form == "rbf")
+        features = rows.shape[1]
+        fours = -(-features // 4) * 4  # zeros fill up the last four, which are summed at once
+        centres, columns = np.zeros((len(vectors), fours)), np.zeros((fours, len(rows)))
+        centres[:, :features], columns[:features] = vectors, rows.T
+        return _distances(centres, columns, self.form == "rbf")
 
     def of_distances(self, distances: Floats, width: float, out: Floats) -> Floats:
         """A radial kernel's values, written to `out`, which may be `distances`."""
@@ -64,6 +67,8 @@ class Kernel:
 
     def values(self, vectors: Floats, rows: Floats, width: Width) -> Floats:
         """The kernel between each vector and each row, as (vectors, rows)."""
+        if not len(vectors):  # a user's kernel need not take an empty array
+            return np.empty((0, len(rows)))
         if isinstance(width, np.ndarray) or not self.radial:
             width = np.maximum(width, _NARROWEST)
             vectors, rows, width = vectors / width, rows / width, 1.0
@@ -120,12 +125,17 @@ def _distances(vectors: Floats, columns: Floats, squared: bool) -> Floats:
     out = np.zeros((len(vectors), columns.shape[1]))
     for start in range(0, columns.shape[1], 512):
         for j in range(len(vectors)):
-            total = out[j, start : start + 512]
-            for feature in range(len(columns)):
-                column, centre = columns[feature, start:], vectors[j, feature]
+            total, centre = out[j, start : start + 512], vectors[j]
+            for f in range(0, len(centre), 4):
+                a, b = columns[f, start:], columns[f + 1, start:]
+                c, d = columns[f + 2, start:], columns[f + 3, start:]
+                p, q, r, s = centre[f], centre[f + 1], centre[f + 2], centre[f + 3]
                 for i in range(len(total)):
-                    gap = column[i] - centre
-                    total[i] += gap * gap if squared else abs(gap)
+                    w, x, y, z = a[i] - p, b[i] - q, c[i] - r, d[i] - s
+                    if squared:
+                        total[i] += w * w + x * x + y * y + z * z
+                    else:
+                        total[i] += abs(w) + abs(x) + abs(y) + abs(z)
     return out
 
 

@@ -2,13 +2,17 @@
 
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
+
+from swarmkit.arrays import Floats
 
 MAX_ROWS = 200_000
 MAX_CLASSES = 200
+MAX_VALUE = 1e140  # sums of squares must not overflow
 
 ALL_CANDIDATES = 1024  # up to this many rows, every one is a candidate vector
-CANDIDATE_POOLS = (512, 2048)  # past it, the first pool; the second if the model outgrows that
+FIRST_POOL, SECOND_POOL = 512, 2048  # past it, the first; the second if the model outgrows that
 STORED_ROWS = 3000  # up to this many rows, cross-validation keeps all distances
 SEARCH_ROWS = 8000  # a tuner samples this many rows of a larger fold, and refits on all
 
@@ -22,6 +26,12 @@ def check_rows(data: object) -> None:
             f"an RVM trains on at most {MAX_ROWS:,} rows, and there are {rows:,}; "
             "train on a random sample of them"
         )
+
+
+def check_values(name: str, values: Floats) -> None:
+    """Refuse what is too large to square."""
+    if not np.abs(values).max() <= MAX_VALUE:
+        raise ValueError(f"{name} has values beyond ±{MAX_VALUE:g}, or NaN; rescale or drop them")
 
 
 def check_classes(classes: NDArray[Any]) -> None:

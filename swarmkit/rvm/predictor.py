@@ -39,12 +39,12 @@ class Predictor:
         return np.concatenate([outputs[0] for _, outputs in self._blocks(rows)])
 
     def deviations(self, rows: Floats, factor: Floats, noise_std: float) -> Floats:
-        """The standard deviation of a new measurement, given `Fit.covariance_factor`."""
+        """The standard deviation of a new measurement, given the covariance factor."""
         variances = [
             ((factor[:, :1] + factor[:, 1:] @ values[self.machine.vectors]) ** 2).sum(axis=0)
             for values, _ in self._blocks(rows)
         ]
-        return np.sqrt(np.concatenate(variances) + noise_std**2)
+        return np.asarray(np.sqrt(np.concatenate(variances) + noise_std**2))
 
     def _blocks(self, rows: Floats) -> Iterator[tuple[Floats, Floats]]:
         """The kernel values and the outputs, for as many rows at a time as suit the cache."""
@@ -52,7 +52,7 @@ class Predictor:
         step = max(64, 100_000 // (len(self.vectors) + len(machine.intercepts) + rows.shape[1]))
         for start in range(0, len(rows), step):
             block = rows[start : start + step]
-            if self.kernel.form == "precomputed" or not len(self.vectors):
+            if self.kernel.form == "precomputed":
                 values = np.array(block.T[self.places], order="C")
             else:
                 values = self.kernel.values(self.vectors, block, self.width)

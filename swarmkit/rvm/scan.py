@@ -1,4 +1,8 @@
-"""The scan of all candidates for those worth adding: the one step whose cost grows with both."""
+"""The scan of all candidates for those worth adding.
+
+Their S costs candidates * rows * vectors but changes slowly, so it serves for several rounds. Their
+Q is cheap and always fresh. The scan only draws up a shortlist: the step table has exact values.
+"""
 
 from typing import NamedTuple
 
@@ -26,25 +30,35 @@ def new_memory(data: Data) -> Memory:
 
 
 @fast_kernel
-def prospects(data: Data, posterior: Posterior, memory: Memory, barred: Bools) -> Floats:
-    """What adding each column should gain, from S = φ'Bφ - φ'BΦΣΦ'Bφ and Q = φ'(t - y)."""
+def sparsities(data: Data, posterior: Posterior, memory: Memory) -> Floats:
+    """Each column's S = φ'Bφ - φ'BΦΣΦ'Bφ, or inf if that is lost in rounding."""
     design, columns = data.design, posterior.model.columns
     everything = np.arange(len(design))
     if data.classify:
-        shared = products(design, everything, weighted(design, columns, posterior.curvature), False)
+        shared = products(
+            design, everything, weighted(design, columns, posterior.curvature), np.False_
+        )
     else:
         shared = _recall(data, posterior, memory)
-    explained = products(shared, everything, invert(posterior.factor, len(columns)), False)
-    gains = np.zeros(len(design))
+    explained = products(shared, everything, invert(posterior.factor, len(columns)), np.False_)
+    result = np.empty(len(design))
     for j in range(len(design)):
-        column, whole, q = design[j], 0.0, 0.0
+        column, whole = design[j], 0.0
         for i in range(len(column)):
             whole += column[i] * column[i] * posterior.curvature[i]
-            q += column[i] * posterior.residual[i]
         s = whole - dot(explained[j], explained[j], explained.shape[1])
-        if s > ALIGNED * whole and not barred[j]:
-            gains[j] = worth(s, q, 0.0)
-    for j in columns:
+        result[j] = s if s > ALIGNED * whole else np.inf
+    return result
+
+
+@fast_kernel
+def prospects(data: Data, posterior: Posterior, sparsity: Floats, barred: Bools) -> Floats:
+    """What adding each column should gain, from its S and from Q = φ'(t - y)."""
+    gains, residual = np.zeros(len(sparsity)), posterior.residual
+    for j in range(len(gains)):
+        if sparsity[j] < np.inf and not barred[j]:
+            gains[j] = worth(sparsity[j], dot(data.design[j], residual, len(residual)), 0.0)
+    for j in posterior.model.columns:
         gains[j] = 0.0
     return gains
 
@@ -60,7 +74,7 @@ def _recall(data: Data, posterior: Posterior, memory: Memory) -> Floats:
             count += 1
     if count:
         block = weighted(design, new[:count], np.ones(design.shape[1]))
-        inner = products(design, np.arange(len(design)), block, False)
+        inner = products(design, np.arange(len(design)), block, np.False_)
         for j in range(len(design)):
             for k in range(count):
                 memory.inner[new[k], j] = inner[j, k]

@@ -6,17 +6,16 @@ from swarmkit.arrays import Ints
 from swarmkit.compiled import fast_kernel
 from swarmkit.linalg import largest
 from swarmkit.rvm.posterior import Data, Model, Posterior, infer
-from swarmkit.rvm.scan import Memory, new_memory, prospects
+from swarmkit.rvm.scan import Memory, new_memory, prospects, sparsities
 from swarmkit.rvm.start import first_model
 from swarmkit.rvm.steps import PRUNE, take_steps
 
 # In log evidence. A classifier's evidence is approximate, and steps that gain less than this
 # mostly fit noise: at 0.01, test accuracy and log-loss were worse. A regression's is exact.
 CLASS_TOLERANCE, VALUE_TOLERANCE = 0.15, 0.02
-_PRECISION = 0.02  # of the posterior mode, as a share of the tolerance
+_PRECISION = 0.001  # of the posterior mode, as a share of the tolerance
 _SHORTLIST = 16
-_MANY_STEPS = 10_000
-_SCAN_SERVES = 3  # rounds
+_SCAN_SERVES = 4  # rounds
 _FALLS_ALLOWED = 8
 
 
@@ -25,9 +24,9 @@ def solve(data: Data, model: Model | None, tolerance: float | None) -> Posterior
     model = model or first_model(data)
     tolerance = float(tolerance or (CLASS_TOLERANCE if data.classify else VALUE_TOLERANCE))
     memory, falls = new_memory(data), np.array([_FALLS_ALLOWED])
-    rounds = 1 + 20_000_000 // data.design.size  # back to Python often enough to answer Ctrl-C
+    scans = 1 + 10_000_000 // data.design.size  # back to Python often enough to answer Ctrl-C
     while True:
-        posterior, finished = _climb(data, model, memory, falls, tolerance, rounds)
+        posterior, finished = _climb(data, model, memory, falls, tolerance, scans)
         if finished:
             return posterior
         model = posterior.model
@@ -35,7 +34,7 @@ def solve(data: Data, model: Model | None, tolerance: float | None) -> Posterior
 
 @fast_kernel
 def _climb(
-    data: Data, model: Model, memory: Memory, falls: Ints, tolerance: float, rounds: int
+    data: Data, model: Model, memory: Memory, falls: Ints, tolerance: float, scans: int
 ) -> tuple[Posterior, bool]:
     """Each round takes many steps on the present approximation, then finds the new posterior.
 
@@ -45,12 +44,15 @@ def _climb(
     the climb cannot cycle.
     """
     posterior = infer(data, model, _PRECISION * tolerance)
-    barred, gains = np.zeros(len(data.design), np.bool_), np.zeros(len(data.design))
-    limit, age, bars, stale_bars = _MANY_STEPS, _SCAN_SERVES - 1, False, False
-    while rounds > 0:
+    barred, sparsity = np.zeros(len(data.design), np.bool_), np.empty(len(data.design))
+    sparsity[:] = np.inf  # the first round only prunes the start
+    limit = most = 2 * len(data.design)  # steps in one round
+    age, bars, stale_bars = _SCAN_SERVES - 1, False, False
+    while scans > 0 or age < _SCAN_SERVES:
         size = len(posterior.model.columns)
         if age >= _SCAN_SERVES:
-            gains, age = prospects(data, posterior, memory, barred), 0
+            sparsity, age, scans = sparsities(data, posterior, memory), 0, scans - 1
+        gains = prospects(data, posterior, sparsity, barred)
         shortlist = largest(gains, min(4 * limit, max(_SHORTLIST, size // 2)))
         proposal, steps, latest = take_steps(data, posterior, shortlist, barred, limit, tolerance)
         if steps == 0:
@@ -61,20 +63,16 @@ def _climb(
             elif len(shortlist) == 0 or gains[shortlist[-1]] <= tolerance:
                 return posterior, True
             for j in shortlist:
-                gains[j] = 0.0
+                sparsity[j] = np.inf
             continue
         trial = infer(data, proposal, _PRECISION * tolerance)
         price = 0.5 * (1 + PRUNE) * (len(proposal.columns) - size)  # lets the pruning through
         rose = trial.evidence - posterior.evidence > (0.1 + price) * tolerance
         if rose or (falls[0] > 0 and np.isfinite(trial.evidence)):
             falls[0] -= not rose
-            posterior, limit, stale_bars = trial, min(2 * limit, _MANY_STEPS), bars
-            age, rounds = age + 1, rounds - 1
-            for j in proposal.columns:
-                gains[j] = 0.0
+            posterior, limit, stale_bars, age = trial, min(2 * limit, most), bars, age + 1
         elif steps > 1:
             limit = max(steps // 4, 1)
         else:
             barred[latest] = bars = True
-            gains[latest] = 0.0
     return posterior, False

@@ -34,9 +34,9 @@ def take_steps(
     limit = min(limit, 2 * size)
     table = new_table(data, posterior, columns, limit)
     diagonal, last = table.diagonal, table.last
-    steps = latest = 0
+    steps = latest = np.int64(0)
     while steps < limit:
-        best, chosen, chosen_alpha = tolerance, 0, 0.0
+        best, chosen, chosen_alpha = tolerance, np.int64(0), 0.0
         for j in range(1, size):
             if barred[columns[j]] or (alpha[j] == np.inf and diagonal[j] <= table.floors[j]):
                 continue
@@ -63,19 +63,24 @@ def _best_step(
     if alpha == np.inf:
         return worth(diagonal, last, least), diagonal**2 / (last**2 - diagonal)
     variance = -diagonal
-    s, q = 1 / variance - alpha, last / variance
-    present = 0.5 * (q * last + np.log(alpha * variance))
-    attainable = worth(s, q, PRUNE * tolerance) if s > 0 else 0.0
-    if attainable == 0:
-        return (1 + PRUNE) * tolerance - present, np.inf
-    return attainable - present, s * s / (q * q - s)
+    determined = 1 - alpha * variance  # s = determined / variance, and q = last / variance
+    surplus = last * last - determined * variance  # q² - s, times variance²
+    # For small values, a column's worth is (q² / s - 1)² / 4.
+    if determined > 0 and surplus > 2 * np.sqrt(PRUNE * tolerance) * determined * variance:
+        return _gain(alpha * last * last / determined, least), determined**2 / surplus
+    present = 0.5 * (last * last / variance + np.log(alpha * variance))
+    return (1 + PRUNE) * tolerance - present, np.inf
 
 
 @fast_kernel
 def worth(s: float, q: float, least: float) -> float:
-    """What a column adds at its best α, or 0 if that is not above `least`."""
-    excess = q * q / s - 1
-    if excess < 2 * least:  # spares most logarithms
+    """What a column adds at its best α. It may be given as 0 if it is not above `least`."""
+    return _gain(q * q / s, least) if q * q > s else 0.0
+
+
+@fast_kernel
+def _gain(ratio: float, least: float) -> float:
+    """What the best α gains over the present one, where Q² / S is `ratio`."""
+    if (ratio - 1) ** 2 <= 4 * least * min(ratio, 1.0):  # a bound, which spares most logarithms
         return 0.0
-    gain = 0.5 * (excess - np.log(1 + excess))
-    return gain if gain > least else 0.0
+    return 0.5 * (ratio - 1 - np.log(ratio))

@@ -12,6 +12,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.metrics import check_scoring
 from sklearn.preprocessing import StandardScaler
 
+from swarmkit import checks
 from swarmkit.arrays import Floats, Ints
 from swarmkit.optimizers.base import Optimizer
 from swarmkit.pool import cores
@@ -80,7 +81,7 @@ class _Tuned(BaseEstimator):  # type: ignore[misc]
             return int(self.random_state.randint(2**31))
         if self.random_state is None:
             return int(np.random.default_rng().integers(2**31))
-        return self.random_state
+        return checks.whole("random_state", self.random_state, 0)
 
     def _threads(self) -> int:
         jobs = 1 if self.n_jobs is None else self.n_jobs
@@ -103,7 +104,12 @@ class _Tuned(BaseEstimator):  # type: ignore[misc]
             rows = numbers[rows]
             if not len(rows):
                 raise ValueError("a fold has no rows: use fewer folds, or more rows or groups")
-            return np.sort(random.permutation(rows)[:SEARCH_ROWS])
+            if (
+                len(rows) > SEARCH_ROWS
+            ):  # thinned in the targets' order, so classes keep their shares
+                rows = rows[np.lexsort((random.random(len(rows)), targets[rows]))]
+                rows = rows[np.linspace(0, len(rows) - 1, SEARCH_ROWS, dtype=int)]
+            return np.sort(rows)
 
         splitter = model_selection.check_cv(cv, targets, classifier=bool(classes))
         splits = [(sample(a), sample(b)) for a, b in splitter.split(features, targets, groups)]
@@ -153,12 +159,15 @@ class TunedRVC(ClassifierMixin, _Tuned):  # type: ignore[misc]
         relevance_vectors_: The training rows that it keeps, in their own units.
     """
 
+    estimator_: RVC
+
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Tune and train. Rows of one group stay on one side of every fold."""
-        rows, numbers, classes = inputs.labelled_rows(self, X, y)
-        rvm = RVC(kernel=self.kernel)
-        self.classes_ = rvm.classes_ = classes
-        return self._tune(rvm, rows, classes[numbers], groups)
+        with inputs.all_or_nothing(self):
+            rows, numbers, classes = inputs.labelled_rows(self, X, y)
+            rvm = RVC(kernel=self.kernel)
+            self.classes_ = rvm.classes_ = classes
+            return self._tune(rvm, rows, classes[numbers], groups)
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         """The most probable class."""
@@ -179,9 +188,12 @@ class TunedRVC(ClassifierMixin, _Tuned):  # type: ignore[misc]
 class TunedRVR(RegressorMixin, _Tuned):  # type: ignore[misc]
     """An `RVR` that finds its own width. The settings are those of `TunedRVC`; it scores R²."""
 
+    estimator_: RVR
+
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Tune and train. Rows of one group stay on one side of every fold."""
-        return self._tune(RVR(kernel=self.kernel), *inputs.measured_rows(self, X, y), groups)
+        with inputs.all_or_nothing(self):
+            return self._tune(RVR(kernel=self.kernel), *inputs.measured_rows(self, X, y), groups)
 
     def predict(self, X: ArrayLike, return_std: bool = False) -> Floats | tuple[Floats, Floats]:
         """As `RVR.predict`."""

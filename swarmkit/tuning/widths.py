@@ -29,10 +29,10 @@ def search_widths(
     count = fitness.features.shape[1] if per_feature else 1
     default = _BUDGET + per_feature * _BUDGET_PER_FEATURE * count
     budget = default if budget is None else checks.whole("budget", budget)
-    low, high = (
-        _checked(width_range) if width_range else sensible_range(fitness.features, fitness.kernel)
-    )
-    if per_feature and not width_range:
+    if width_range is not None:
+        low, high = _checked(width_range)
+    else:
+        low, high = sensible_range(fitness.features, fitness.kernel)
         low /= np.sqrt(count)  # a feature that matters alone has closer neighbours
     steps = min(_GRID, (2 * budget + 2) // 3)
     grid = low * (high / low) ** ((np.arange(steps) + 0.5) / steps)
@@ -69,6 +69,7 @@ def sensible_range(features: Floats, kernel: Kernel) -> tuple[float, float]:
 
 
 def _checked(width_range: Any) -> tuple[float, float]:
-    if np.shape(width_range) != (2,) or not 0 < width_range[0] <= width_range[1] < np.inf:
-        raise ValueError(f"width_range must be (low, high) with 0 < low <= high: {width_range!r}")
-    return float(width_range[0]), float(width_range[1])
+    ends = [checks.positive("width_range", end) for end in np.ravel(width_range)]
+    if len(ends) != 2 or ends[0] > ends[1]:
+        raise ValueError(f"width_range must be (low, high) with low <= high, not {width_range!r}")
+    return ends[0], ends[1]

@@ -1,0 +1,49 @@
+"""The solver's design: kernel columns, centred and scaled, so that wide kernels still learn."""
+
+import numpy as np
+
+from swarmkit.arrays import Floats, Ints
+from swarmkit.compiled import fast_kernel
+from swarmkit.linalg import LANES
+from swarmkit.rvm.kernels import Basis
+
+_BLOCK = 200_000  # kernel values computed at a time
+
+
+def build_design(basis: Basis, candidates: Ints, rows: Ints) -> tuple[Floats, Floats, Floats]:
+    """The bias and each candidate's column on these rows, then their means and scales."""
+    design = np.empty((1 + len(candidates), -(-len(rows) // LANES) * LANES))
+    means, scales = np.zeros(len(design)), np.empty(len(design))
+    design[0, : len(rows)] = scales[0] = len(rows) ** -0.5
+    design[0, len(rows) :] = 0.0
+    step = max(16, _BLOCK // len(rows))
+    for start in range(0, len(candidates), step):
+        block = basis(candidates[start : start + step], rows)
+        _standardise(*block, design, means, scales, 1 + start)
+    return design, means, scales
+
+
+@fast_kernel
+def _standardise(
+    values: Floats,
+    vectors: Ints,
+    rows: Ints,
+    design: Floats,
+    means: Floats,
+    scales: Floats,
+    first: int,
+) -> None:
+    count = len(rows)
+    for j in range(len(vectors)):
+        source, column, total = values[vectors[j]], design[first + j], 0.0
+        for i in range(count):
+            column[i] = value = source[np.uint64(rows[i])]
+            total += value
+        mean, squares = total / count, 0.0
+        for i in range(count):
+            squares += (column[i] - mean) ** 2
+        # A column that is constant but for rounding becomes 0, which the solver never picks.
+        scale = 1 / np.sqrt(squares) if squares > max(1e-24 * count * mean**2, 1e-300) else 0.0
+        for i in range(len(column)):
+            column[i] = (column[i] - mean) * scale if i < count else 0.0
+        means[first + j], scales[first + j] = mean, scale
