@@ -10,9 +10,8 @@ import sys
 import sysconfig
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from importlib.util import find_spec
-from itertools import pairwise
 from pathlib import Path
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
@@ -24,6 +23,7 @@ _PLAIN = type(None), bool, int, float, complex, str, bytes
 # Their state differs between two honest runs: noise, and the shell's own variables.
 _VOLATILE = random.Random, np.random.Generator, np.random.RandomState, type(os.environ)
 _WRAPPERS = "py_func", "__wrapped__", "fget"
+_NUMBA_OBJECTS = "numba.typed", "numba.experimental.jitclass"
 _LOADS = "LOAD_GLOBAL", "LOAD_NAME", "LOAD_DEREF"
 
 
@@ -112,12 +112,21 @@ def _function_parts(function: FunctionType) -> list[Any]:
         ours = str(function.__module__).startswith("swarmkit.")  # a new release may resume a run
         return [function.__module__, function.__qualname__, enclosed, None if ours else code]
     codes, visible = [*_nested(code)], function.__globals__ | enclosed
-    steps = pairwise(step for each in codes for step in dis.get_instructions(each))
-    # A list that is only ever appended to is a log: it cannot change what the function returns.
-    read = {a.argval for a, b in steps if a.opname in _LOADS and b.argval != "append"}
+    read = {name for each in codes for name in _names_read(each)}
     names = [name for each in codes for name in each.co_names]
     used = {name: _attributes(visible[name], names) for name in sorted(read & visible.keys())}
     return [code, function.__defaults__, function.__kwdefaults__, vars(function), used]
+
+
+def _names_read(code: CodeType) -> Iterator[str]:
+    """The outer names that can change a result: not a mere `log.append(x)` or `calls += 1`."""
+    steps = [*dis.get_instructions(code)]
+    for place, step in enumerate(steps):
+        if step.opname in _LOADS:
+            after = steps[place + 1 : place + 4]
+            counts = [each.argrepr for each in after] == ["1", "+=", step.argval]
+            if not counts and after[0].argval != "append":
+                yield step.argval
 
 
 def _nested(code: CodeType) -> Iterator[CodeType]:
@@ -144,7 +153,9 @@ def _class_parts(kind: type) -> list[Any]:
     members = {
         name: member
         for name, member in vars(kind).items()
-        if not name.startswith(("__", "_abc_")) or isinstance(member, FunctionType)
+        if not name.startswith(("__", "_abc_"))
+        or name == "__call__"
+        or isinstance(member, FunctionType)
     }
     return [kind.__name__, kind.__bases__, members]
 
@@ -156,6 +167,12 @@ def _object_parts(thing: Any) -> list[Any]:
         return [thing._name]
     if isinstance(thing, _VOLATILE):
         return [type(thing)]
+    if isinstance(thing, partial):  # before its `__wrapped__`, which lacks the arguments
+        return [thing.func, thing.args, thing.keywords]
+    if isinstance(thing, memoryview):
+        return [thing.tobytes()]
+    if type(thing).__module__.startswith(_NUMBA_OBJECTS) and hasattr(thing, "_numba_type_"):
+        return _numba_parts(thing)
     # Properties, static methods, and compiled or cached functions stand for the function inside.
     if isinstance(thing, cached_property):
         return [thing.func]
@@ -171,6 +188,14 @@ def _object_parts(thing: Any) -> list[Any]:
     if isinstance(reduced, str):
         return [reduced]
     return [[*part] if isinstance(part, Iterator) else part for part in reduced]
+
+
+def _numba_parts(thing: Any) -> list[Any]:
+    """A jitclass instance, or a typed list or dict. Python sees only a pointer in their state."""
+    if model := getattr(thing._numba_type_, "class_type", None):
+        fields = {name: getattr(thing, name) for name in model.struct}
+        return [fields, model.jit_methods, model.jit_props]
+    return [*thing.items()] if isinstance(thing, Mapping) else [*thing]
 
 
 def _is_library(module: str) -> bool:

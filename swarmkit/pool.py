@@ -164,7 +164,8 @@ def _kill_family(worker: Any) -> None:
     with suppress(psutil.Error):
         for child in worker.children(recursive=True):
             with suppress(psutil.Error):
-                child.kill()
+                if child.pid != os.getpid():  # the watcher goes last, with the group
+                    child.kill()
     if sys.platform != "win32":
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(worker.pid, signal.SIGKILL)
@@ -176,7 +177,7 @@ def _kill_family(worker: Any) -> None:
 
 
 def _work(pipe: Any, parent: int) -> None:
-    _detach(parent)
+    _detach(pipe, parent)
     try:
         function, fault = Shipped.unpack(pipe.recv_bytes()), ""
     except Exception as error:
@@ -198,19 +199,26 @@ def _reply(function: Shipped, request: bytes) -> Any:
             stream.flush()
 
 
-def _detach(parent: int) -> None:
+def _detach(pipe: Any, parent: int) -> None:
     """Lead a new process group, leave Ctrl-C to the parent, and die when the parent does."""
+    multiprocessing.current_process().daemon = False  # or the function could have no pool
+    worker = psutil.Process()
     if sys.platform == "win32":
         signal.signal(signal.SIGINT, signal.SIG_IGN)
+        threading.Thread(target=_watch, args=[parent, worker], daemon=True).start()
     else:
         os.setsid()
-    multiprocessing.current_process().daemon = False  # or the function could have no pool
-    threading.Thread(target=_watch, args=[parent], daemon=True).start()
+        if os.fork() == 0:  # a thread would never wake while compiled code held the GIL
+            try:
+                pipe.close()
+                _watch(parent, worker)
+            finally:
+                os._exit(1)
 
 
-def _watch(parent: int) -> None:
+def _watch(parent: int, worker: Any) -> None:
     with suppress(psutil.NoSuchProcess):
         process = psutil.Process(parent)
         while _alive(process):
             time.sleep(_POLL)
-    _kill_family(psutil.Process())
+    _kill_family(worker)

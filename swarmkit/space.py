@@ -23,6 +23,7 @@ class Space:
     Attributes:
         names: The keys of a dict, or else None.
         variables: A `Float`, `Int` or `Choice` for each.
+        counts: How many values each takes: as `Problem.levels`, but 1 for a fixed `Float`.
     """
 
     def __init__(self, space: Any) -> None:
@@ -32,6 +33,7 @@ class Space:
         self.lower, self.upper, log, whole = np.array([*map(_range, self.variables)]).T.copy()
         self._log, self._whole = log > 0, whole > 0
         self.levels = (whole * (self.upper - self.lower + 1)).astype(np.int64)
+        self.counts = np.where(self.lower == self.upper, 1, self.levels)
         self.unordered = np.array([isinstance(each, Choice) for each in self.variables])
         # Each integer owns the half unit on either side, so the ends are as likely as the middle.
         self._start = self._scaled(self.lower - whole / 2)

@@ -6,6 +6,7 @@ from time import perf_counter
 from typing import Any, Protocol
 
 from swarmkit.search.batch import Batch
+from swarmkit.search.scores import read_many
 from swarmkit.search.task import Task
 from swarmkit.space import Space
 
@@ -48,6 +49,18 @@ class Direct:
     def _note_point(self, error: Exception, batch: Batch) -> None:
         rows = batch.pending()[: None if self._task.vectorized else 1]
         _note_points(error, self._space.arguments(batch.values[rows]))
+
+
+class Vectorized(Direct):
+    """A shorter way still, for a function of arrays that has no constraints beside it."""
+
+    def evaluate(self, batch: Batch, deadline: float) -> None:
+        """Score the batch."""
+        try:
+            read_many(self._task.function(batch.values.copy()), batch.costs, batch.violations)
+        except Exception as error:
+            self._note_point(error, batch)
+            raise
 
 
 class Piecewise:

@@ -4,14 +4,16 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 from numba.extending import is_jitted
 
-from swarmkit.search.evaluation import Direct, Engine, Inline, Piecewise
+from swarmkit.search.evaluation import Direct, Engine, Inline, Piecewise, Vectorized
 from swarmkit.search.jitted import Jitted
 from swarmkit.search.options import Options
 from swarmkit.search.result import Result
 from swarmkit.search.search import Search
 from swarmkit.search.task import Task
+from swarmkit.space import Space
 
 if TYPE_CHECKING:
     from swarmkit.search.resume import Journalled
@@ -66,10 +68,12 @@ def _loop(search: Search, evaluator: Direct | Piecewise, options: Options) -> No
 
 
 def _asks_to_stop(callback: Callable[[Result], Any], result: Result) -> bool:
+    """Only True counts, since a callback that logs may return what `write` or `plot` did."""
     try:
-        return bool(callback(result))
+        answer = callback(result)
     except StopIteration:  # SciPy's way to stop
         return True
+    return answer is True or answer is np.True_
 
 
 def _journal(
@@ -91,12 +95,19 @@ def _evaluator(
 ) -> Direct | Piecewise:
     skip = options.on_error == "skip"
     if not (options.parallel or skip or journal):
-        plain = not (task.vectorized or task.constraints or search.space.names)
-        return (Jitted if plain and is_jitted(task.function) else Direct)(task, search.space)
+        return _quickest(task, search.space)(task, search.space)
     engine, shares = _workers(task, options, stack) if options.parallel else (Inline(task), 1)
     together = task.vectorized and options.timeout is None
     listener = journal.store if journal else None
     return Piecewise(engine, search.space, shares if together else 0, skip, listener)
+
+
+def _quickest(task: Task, space: Space) -> type[Direct]:
+    if task.constraints or space.names:
+        return Direct
+    if task.vectorized:
+        return Vectorized
+    return Jitted if is_jitted(task.function) else Direct
 
 
 def _workers(task: Task, options: Options, stack: ExitStack) -> tuple[Engine, int]:

@@ -9,6 +9,8 @@ import numpy as np
 from swarmkit.arrays import Floats
 from swarmkit.objective import Outcome
 
+_FLOAT = np.dtype(float)
+
 
 def read_one(result: Any) -> tuple[float, float]:
     """The cost and the violation in a number or an `Outcome`."""
@@ -19,10 +21,14 @@ def read_one(result: Any) -> tuple[float, float]:
 
 def read_many(results: Any, costs: Floats, violations: Floats) -> None:
     """Fill in scores from a result for each point, or from one `Outcome` of arrays."""
+    if type(results) is np.ndarray and results.dtype is _FLOAT and results.shape == costs.shape:
+        costs[...] = results  # the usual case, which is worth a short way
+        violations.fill(0.0)
+        return
     size, missed = len(costs), 0.0
     if isinstance(results, Outcome):
         results, missed = results.cost, _violations(results.constraints, size)
-    array = np.asarray(results)
+    array = _array(results)
     if array.shape != costs.shape or array.dtype.kind not in "fiub":
         rows = [*results] if np.iterable(results) else [results]
         if len(rows) != size:
@@ -48,7 +54,7 @@ def violation(constraints: Any) -> float:
 
 def constraint_values(given: Any) -> Floats:
     """One or several constraint values as an array."""
-    array = np.asarray(given)
+    array = _array(given)
     if array.dtype.kind not in "fiu":  # True would read as a violation, the opposite of its meaning
         raise TypeError(f"a constraint gives numbers that are met at or below 0, not {given!r}")
     return array.astype(float, copy=False)
@@ -72,11 +78,18 @@ def _violations(constraints: Any, size: int) -> Any:
 def _cost(result: Any) -> float:
     if isinstance(result, float | int):
         return float(result)
-    if hasattr(result, "item") or isinstance(result, list | Number):
-        array = np.asarray(result)
+    if hasattr(result, "item") or isinstance(result, list | tuple | Number):
+        array = _array(result)
         if array.size == 1 and (array.dtype.kind in "fiub" or _is_real_object(array.item())):
             return float(array.item())
     raise TypeError(f"an objective must return one real number or an Outcome, not {result!r}")
+
+
+def _array(given: Any) -> Any:
+    """A masked value is NaN: `asarray` alone would expose whatever number lies under the mask."""
+    if isinstance(given, np.ma.MaskedArray) and given.dtype.kind in "fiu":
+        return given.astype(float).filled(np.nan)
+    return np.asarray(given)
 
 
 def _is_real_object(value: Any) -> bool:

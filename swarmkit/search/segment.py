@@ -40,7 +40,7 @@ class Segment:
         bounds = space.levels, space.unordered, space.lower, space.upper
         problem = Problem(space.dim, planned + len(elites), *bounds, points, min(batch, planned))
         self._state = optimizer.start(problem, seed)
-        size = math.prod(space.levels.tolist())
+        size = math.prod(space.counts.tolist())
         self._sweep = Sweep(space, seed) if 0 < size <= min(planned, Sweep.LARGEST) else None
         self._substituting = bool(len(self._starts) or self._sweep)
         self._batch = Batch(np.empty((1, space.dim)))  # reused while the shape stays the same

@@ -12,9 +12,9 @@ class Sweep:
     LARGEST = 100_000
 
     def __init__(self, space: Space, seed: int) -> None:
-        self._lower, self._levels = space.lower, space.levels
-        self._strides = np.cumprod(space.levels) // space.levels
-        order = np.random.default_rng(seed).permutation(space.levels.prod())
+        self._lower, self._levels = space.lower, space.counts
+        self._strides = np.cumprod(space.counts) // space.counts
+        order = np.random.default_rng(seed).permutation(space.counts.prod())
         self._unseen = dict.fromkeys(order.tolist())
 
     def replace_repeats(self, values: Floats, kept: int) -> bool:

@@ -2,11 +2,14 @@
 
 import math
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from time import perf_counter
 from typing import Any
 
+import numba
 import numpy as np
+from numba.extending import is_jitted
 
 from swarmkit.arrays import Floats
 from swarmkit.objective import column
@@ -27,6 +30,14 @@ class Task:
         costs, violations = np.empty(len(arguments)), np.empty(len(arguments))
         self.fill(arguments, costs, violations)
         return costs.tolist(), violations.tolist()
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """On arrival in a worker, compile an `@njit` function, which no timeout should pay for."""
+        vars(self).update(state)
+        if is_jitted(self.function):
+            argument = numba.float64[:, ::1] if self.vectorized else numba.float64[::1]
+            with suppress(Exception):  # the first call meets the same error, and reports it
+                self.function.compile((argument,))  # type: ignore[attr-defined]
 
     def fill(
         self, arguments: Any, costs: Floats, violations: Floats, deadline: float = math.inf

@@ -1,8 +1,10 @@
 """What changes a function's fingerprint, and what does not."""
 
+import functools
 import os
 import sys
 
+import numba
 import pytest
 
 from swarmkit.fingerprint import fingerprint
@@ -14,6 +16,7 @@ import mine
 
 SCALE = 2.0
 LOG = []
+CALLS = 0
 NOISE = np.random.default_rng()
 TAGS = {"a", "b", "c"}
 UNUSED = 1
@@ -41,6 +44,8 @@ def make(weights, model):
     def cost(x, offset=7):
         # a comment
         import late
+        global CALLS
+        CALLS += 1
         LOG.append(x)
         with lock:
             logger.info(os.environ["HOME"], TAGS, NOISE.normal(), late.FIX)
@@ -100,6 +105,7 @@ def test_edits_that_count(edited, edit):
         ("# a comment", '"""A docstring."""\n\n'),
         ("UNUSED = 1", "UNUSED = 2"),
         ("LOG = []", "LOG = [1, 2]"),
+        ("CALLS = 0", "CALLS = 40"),
     ],
 )
 def test_edits_that_do_not(edited, edit):
@@ -113,6 +119,39 @@ def test_it_is_the_same_in_another_process(edited, python):
         python(script, env=os.environ | {"PYTHONHASHSEED": seed}).communicate()[0] for seed in "12"
     )
     assert first == second != ""
+
+
+def wrapped_partial(k):
+    def scaled(x, k):
+        return k * x
+
+    return functools.update_wrapper(functools.partial(scaled, k=k), scaled)
+
+
+def static_call(k):
+    return type("Model", (), {"__call__": staticmethod(lambda x: k * x)})()
+
+
+@numba.experimental.jitclass
+class Spring:
+    stiffness: float
+
+    def __init__(self, stiffness):
+        self.stiffness = stiffness
+
+
+@pytest.mark.parametrize(
+    "holding",
+    [
+        wrapped_partial,
+        static_call,
+        Spring,
+        lambda k: numba.typed.List([k]),
+        lambda k: memoryview(bytes([k])),
+    ],
+)
+def test_a_value_counts_wherever_it_is_held(holding):
+    assert fingerprint(holding(1)) == fingerprint(holding(1)) != fingerprint(holding(2))
 
 
 def test_fitted_models_and_tables_count_by_their_content():

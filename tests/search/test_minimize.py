@@ -1,6 +1,7 @@
 """Spaces, starting points, return values, stopping and bad input."""
 
 import _thread
+import io
 import math
 import time
 from decimal import Decimal
@@ -149,6 +150,31 @@ def test_a_callback_sees_each_batch_and_can_stop():
     result = run(callback=lambda so_far: seen.append(so_far) or so_far.nfev >= 60)
     assert (result.reason, result.success, result.nit) == ("callback", True, 3)
     assert [len(each.history) for each in seen] == [20, 40, 60]
+
+
+def test_only_true_from_a_callback_stops_the_run():
+    assert run(callback=lambda so_far: io.StringIO().write(str(so_far.fun))).reason == "budget"
+    assert run(callback=lambda so_far: so_far.history[-1] < math.inf).reason == "callback"
+
+
+@pytest.mark.parametrize("vectorized", [False, True])
+def test_a_masked_value_is_a_failure(vectorized):
+    result = run(lambda x: 1 + np.ma.sqrt(x[..., 0]), vectorized=vectorized)
+    assert result.failures > 0
+    assert result.fun == 1 + math.sqrt(result.x[0])
+
+
+def test_a_masked_constraint_is_violated():
+    assert run(lambda x: x[0], constraints=lambda x: np.ma.sqrt(x[:1]) - 9).x[0] >= 0
+
+
+def test_a_value_may_come_in_a_tuple():
+    assert run(lambda x: (sphere(x),)).fun == run().fun
+
+
+def test_a_fixed_float_leaves_a_space_discrete():
+    seen = calls([sk.Int(1, 20), (0.5, 0.5), sk.Int(1, 5)])
+    assert len({tuple(x) for x in seen}) == 100
 
 
 def test_max_time_breaks_into_a_slow_batch():

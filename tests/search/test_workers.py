@@ -9,6 +9,8 @@ import threading
 import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
+import cloudpickle
+import numba
 import numpy as np
 import psutil
 import pytest
@@ -16,6 +18,7 @@ import pytest
 import swarmkit as sk
 from swarmkit import registry
 from swarmkit.pool import Pool
+from swarmkit.search.task import Task
 
 SLEEPER = [sys.executable, "-S", "-c", "import time; time.sleep(600)"]
 
@@ -112,6 +115,13 @@ def test_a_timeout_ends_the_sleeper_for_every_optimizer():
             assert "timed out" in result.message
 
 
+def test_a_jitted_function_is_compiled_before_its_first_timed_call():
+    task = cloudpickle.loads(cloudpickle.dumps(Task(numba.njit(lambda x: x[0]), [], False)))
+    compiled = task.function.signatures
+    assert task(np.ones((1, 2))) == ([1.0], [0.0])
+    assert task.function.signatures == compiled != []
+
+
 def test_max_time_ends_evaluations_that_are_under_way():
     result = run(lambda x: time.sleep(600), workers=2, max_time=0.3)
     assert (result.reason, result.nfev, result.success) == ("max_time", 0, False)
@@ -126,7 +136,7 @@ def test_no_process_outlives_an_interrupted_or_killed_script(sent, python, event
         def solve(x):
             solver = subprocess.Popen({SLEEPER})
             print(os.getpid(), solver.pid, flush=True)
-            solver.wait()
+            sum(range(10**15))  # holds the GIL, as compiled code does
         sk.minimize(solve, [(0, 1)], "pso", timeout=600)
     """)
     pids = process.stdout.readline().split()
