@@ -13,7 +13,7 @@ import pandas as pd
 import psutil
 import pytest
 
-from swarmkit.data.table import read_table
+from swarmkit.data.dataset import load_dataset
 
 SWARMKIT = shutil.which("swarmkit", path=sysconfig.get_path("scripts"))
 VEHICLE = str(files("swarmkit.data").joinpath("uci", "vehicle.csv"))
@@ -73,12 +73,12 @@ def models(tmp_path_factory):
 @pytest.mark.parametrize("rows", [1000, 100_000])
 def test_read_table(race, tmp_path, rows):
     path = write_rows(tmp_path / "rows.csv", rows)
-    assert read_table(path).to_numpy().tolist() == pd.read_csv(path).to_numpy().tolist()
+    assert np.array_equal(load_dataset(path).features, pd.read_csv(path).iloc[:, :-1])
     peers = {
         "pandas.read_csv": lambda: pd.read_csv(path),
         "pandas.read_csv(sep=None)": lambda: pd.read_csv(path, sep=None, engine="python"),
     }
-    race(lambda: read_table(path), peers)
+    race(lambda: load_dataset(path), peers)
 
 
 def test_tune_vehicle(race, tmp_path):

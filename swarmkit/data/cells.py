@@ -108,11 +108,6 @@ def vote(cell: object) -> int:
     return 1 if is_number(cell) else -(plain(cell) not in MISSING)
 
 
-def holds_numbers(column: pd.Series) -> bool:
-    """Whether a column has at least as many numbers as words."""
-    return column.dtype.kind in "iuf" or bool(map_cells(vote, column).sum() >= 0)
-
-
 def map_cells(function: Callable[[Any], object], column: pd.Series) -> Texts:
     """Apply a function to each distinct cell once. An empty cell is given as ""."""
     codes, distinct = pd.factorize(column)

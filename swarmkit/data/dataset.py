@@ -1,7 +1,7 @@
 """A table as features and a target, without the columns that would give a false score."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from os import PathLike
 from typing import Any, Self
@@ -20,6 +20,7 @@ MAX_ROWS = 100_000
 TARGET_NAMES = ("class", "label", "target", "fault", "diagnosis", "类别", "标签")
 
 Column = str | int
+Columns = Column | Iterable[Column]
 
 
 @dataclass(frozen=True)
@@ -56,12 +57,12 @@ class Dataset:
 def load_dataset(
     path: str | PathLike[str],
     target: Column | None = None,
-    drop: Iterable[Column] = (),
+    drop: Columns = (),
     layout: Layout = AUTOMATIC,
     *,
     group: Column | None = None,
-    use: Iterable[Column] = (),
-    text: Iterable[Column] = (),
+    use: Columns = (),
+    text: Columns = (),
     regression: bool = False,
 ) -> Dataset:
     """Read a table to learn from. Columns are given by name, or by number counted from 1.
@@ -77,7 +78,7 @@ def load_dataset(
         regression: Whether the target is a number, not a class.
     """
     table = open_table(path, layout)
-    drop, use, text = ({table.find(column) for column in given} for given in (drop, use, text))
+    drop, use, text = (_find_all(table, given) for given in (drop, use, text))
     groups = [] if group is None else [table.find(group)]
     names = [name for name in table.columns if name not in drop and name not in groups]
     target_name = table.find(target) if target is not None else (names or table.columns)[-1]
@@ -126,6 +127,10 @@ def load_test(path: str | PathLike[str], like: Dataset, layout: Layout = AUTOMAT
     notes = tuple(f"{table.name}: {note}" for note in table.notes)
     members = frame[group] if group else None
     return Dataset(table.name, like.schema, features, target, members, notes)
+
+
+def _find_all(table: Table, given: Columns) -> set[str]:
+    return set(map(table.find, [given] if isinstance(given, str | int) else given))
 
 
 def _read_target(table: Table, column: pd.Series, *, regression: bool) -> NDArray[Any]:
@@ -178,15 +183,15 @@ def _check_classes(frame: pd.DataFrame, name: str, *, is_chosen: bool) -> None:
 def _choose_features(
     table: Table, frame: pd.DataFrame, use: Collection[str], text: Collection[str]
 ) -> tuple[pd.DataFrame, list[str]]:
-    features, doubtful, notes = {}, [], []
+    features: dict[str, NDArray[Any]] = {}
+    notes = []
     for name in frame.columns:
         is_wanted = name in use or name in text
         if not is_wanted and roles.is_named_as_id(frame[name]):
             reason: str | None = "it is named as an id"
-        elif name not in text and cells.holds_numbers(frame[name]):
-            values = features[name] = _feature_numbers(table, frame[name])
-            reason = roles.why_not_numbers(name, values)
-            doubtful += [name] * (not reason and not is_wanted and roles.might_be_id(values))
+        elif name not in text and roles.holds_numbers(frame[name]):
+            features[name] = _feature_numbers(table, frame[name])
+            reason = roles.why_not_numbers(name, features[name])
         else:
             features[name] = cells.map_cells(cells.clean, frame[name])
             reason = roles.why_not_text(pd.Series(features[name]))
@@ -197,9 +202,20 @@ def _choose_features(
         notes[-1] += " --use COLUMN makes a feature of a column that was left out."
     if not features:
         raise ValueError(" ".join(["no column is left as a feature.", *notes]))
-    if doubtful:
-        notes.append(f"Kept, but might be ids: {cells.listed(doubtful)}. If so, --drop them.")
-    return pd.DataFrame(features, index=frame.index), notes
+    kept = pd.DataFrame(features, index=frame.index)
+    return kept, [*notes, *_doubts(kept.drop(columns=list(use), errors="ignore"))]
+
+
+def _doubts(features: pd.DataFrame) -> Iterator[str]:
+    """Notes on the features that may only tell rows, or machines, apart."""
+    numbers = features.select_dtypes(float)
+    if ids := [name for name, column in numbers.items() if roles.might_be_id(column.to_numpy())]:
+        yield f"Kept, but might be ids: {cells.listed(ids)}. If so, --drop them."
+    if groups := [name for name, column in features.items() if roles.might_be_group(column)]:
+        yield (
+            f"Kept, but might be ids of machines or patients: {cells.listed(groups)}. If so, the "
+            "scores are too good: give that column to --group."
+        )
 
 
 def _feature_numbers(table: Table, column: pd.Series) -> NDArray[Any]:

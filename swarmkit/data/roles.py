@@ -9,6 +9,7 @@ from swarmkit.arrays import Floats
 from swarmkit.data import cells
 
 MAX_CLASSES = 100
+FEW = 10  # values: the levels of a setting, not measurements or ids
 ID_NAME = re.compile(
     r"(.* )?(id|uuid|guid)|id .*|index|idx|row|no|nr|#|serial|unnamed 0|.*(序号|编号)"
     r"|(row|line|sample|serial|record|case|patient|subject|specimen) ?(id|no|nr|num|number|index|#)"
@@ -21,6 +22,19 @@ DATE = re.compile(
 QUANTITY = re.compile(r"-?[$€£¥] ?-?[\d., ]+|-?[\d., ]+[^\d\s]{1,5}")
 
 
+def holds_numbers(column: pd.Series) -> bool:
+    """Whether a column is one of numbers, so that any word in it is a fault and no category."""
+    if column.dtype.kind in "iuf":
+        return True
+    counts = column.value_counts()
+    votes = np.array([*map(cells.vote, counts.index)])
+    numbers, words = counts[votes > 0], counts[votes < 0]
+    if len(numbers) > FEW * max(len(words), 1):  # measurements, however often "ND" comes
+        return True
+    is_level = len(counts) <= FEW and words.min() >= max(5, len(column) / 20)  # as in 0, 1, 2, 3+
+    return bool(numbers.sum() >= words.sum() and not is_level)
+
+
 def looks_like_classes(column: pd.Series, *, is_chosen: bool = False) -> bool:
     """Whether a column has few values, each in several rows.
 
@@ -29,17 +43,16 @@ def looks_like_classes(column: pd.Series, *, is_chosen: bool = False) -> bool:
     distinct = column.dropna().unique()
     if not 2 <= len(distinct) <= min(MAX_CLASSES, len(column) / 2):
         return False
-    if is_chosen or not cells.holds_numbers(column):
+    if is_chosen or not holds_numbers(column):
         return True
-    is_fraction = (re.search(r"[.,]0*[1-9]", str(cell)) for cell in distinct)
-    return len(distinct) <= min(30, max(3, len(column) / 4)) and not any(is_fraction)
+    is_few = len(distinct) <= min(30, max(3, len(column) / 4))
+    return is_few and not any(map(_is_fraction, distinct))
 
 
 def is_named_as_id(column: pd.Series) -> bool:
     """Whether a column's name says that it is an id. Fractions, as of the current Id, are none."""
-    if not ID_NAME.fullmatch(_words(str(column.name))):
-        return False
-    return not any(re.fullmatch(r"-?\d*[.,]0*[1-9].*", str(cell)) for cell in column.unique())
+    is_named = ID_NAME.fullmatch(_words(str(column.name)))
+    return bool(is_named) and not any(map(_is_fraction, column.unique()))
 
 
 def why_not_numbers(name: str, values: Floats) -> str | None:
@@ -74,9 +87,19 @@ def why_not_text(column: pd.Series) -> str | None:
 def might_be_id(values: Floats) -> bool:
     """Whether numbers are whole and mostly differ, or follow the order of the rows."""
     values = values[~np.isnan(values)]
-    if len(np.unique(values)) <= max(10, 0.6 * len(values)):
+    if len(np.unique(values)) <= max(FEW, 0.6 * len(values)):
         return False
     return _are_whole(values) or bool((np.diff(values) >= 0).all())
+
+
+def might_be_group(values: pd.Series) -> bool:
+    """Whether there are many values, each in one block of rows, as a machine's name has."""
+    blocks = np.count_nonzero(np.diff(pd.factorize(values)[0])) + 1
+    return bool(FEW < blocks == values.nunique(dropna=False) <= len(values) / 2)
+
+
+def _is_fraction(cell: object) -> bool:
+    return bool((cells.Notation().parse(str(cell).replace(",", ".")) or 0) % 1 > 0)
 
 
 def _are_whole(values: Floats) -> bool:

@@ -170,24 +170,6 @@ def open_table(path: str | PathLike[str], layout: Layout = AUTOMATIC) -> Table:
     return Table(source, header, notation, length, tuple(head.numeric))
 
 
-def read_table(
-    path: str | PathLike[str], layout: Layout = AUTOMATIC, text: Collection[str] = ()
-) -> pd.DataFrame:
-    """Read a table whole: columns of numbers as floats, and the others and `text` as typed."""
-    table = open_table(path, layout)
-    text = [table.find(name) for name in text]
-    frame = table.read(text)
-    return pd.DataFrame(
-        {
-            name: table.numbers(frame[name])
-            if name not in text and cells.holds_numbers(frame[name])
-            else cells.map_cells(cells.clean, frame[name])
-            for name in table.columns
-        },
-        index=frame.index,
-    )
-
-
 @contextmanager
 def naming(file: str) -> Iterator[None]:
     """Make the errors that are raised inside name the file."""

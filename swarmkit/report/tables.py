@@ -6,8 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-# What a spreadsheet would run as a formula. A signed number, such as the label -1, is harmless.
-_FORMULA = r"(?![+-]\d*\.?\d+\Z)(?=\s*[=+\-@]|[\t\r])"
+# What a spreadsheet would run as a formula. Labels such as -1, + and - are harmless.
+_FORMULA = r"(?![+-](\d*\.?\d+)?\Z)(?=\s*[=+\-@]|[\t\r])"
 _LATEX = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
     | {character: f"{{{character}}}" for character in "[]*"}  # a row may not begin with these

@@ -128,9 +128,12 @@ def _check_target(dataset: Dataset) -> None:
     labels = pd.Series(dataset.target, dataset.features.index)
     alone = labels.drop_duplicates(keep=False)
     if len(alone):
+        remedy = "correct the label, add rows or delete the row"
+        if not dataset.schema.has_header and (first := labels.index[0]) in alone.index:
+            remedy += f". If row {first} names the columns, state --header-row {first}"
         raise ValueError(
             f"a class needs two rows or more, and there is only one of {cells.listed(alone)} "
-            f"({cells.rows(alone.index)}): correct the label, add rows or delete the row"
+            f"({cells.rows(alone.index)}): {remedy}"
         )
 
 

@@ -125,3 +125,28 @@ def test_the_encoder_knows_only_its_training_rows():
     matrix, outside = encoder.encode(new, Notation())
     assert matrix.tolist() == [[2, 0, 0, 1], [3, 0, 0, 0], [4, 1, 0, 0], [900, 0, 1, 0]]
     assert outside.tolist() == ["", "kind", "", "x"]
+
+
+@pytest.mark.parametrize("machines", [np.arange(60) // 4, [f"P{n // 4}" for n in range(60)]])
+def test_an_id_that_repeats_is_named_as_a_group(load, faults, machines):
+    faults.insert(0, "pump", machines)
+    assert "'pump'. If so, the scores are too good" in load(faults).notes[0]
+    assert load(faults, group="pump").notes == load(faults, use="pump").notes == ()
+
+
+def test_a_frequent_word_does_not_turn_measurements_into_categories(load, faults):
+    faults["heat"] = faults["heat"].astype(object).mask(SHUFFLED < 40, "ND")
+    with pytest.raises(ValueError, match=r"'ND' in row .* of column 'heat' is not a number"):
+        load(faults)
+
+
+def test_levels_with_a_common_word_are_categories_but_a_stray_word_is_an_error(load, faults):
+    faults.insert(0, "repairs", ["0", "1", "2", "3+"] * 15)
+    assert load(faults).features["repairs"].tolist() == faults["repairs"].tolist()
+    with pytest.raises(ValueError, match="'lost' in row 2"):
+        load(faults.assign(repairs=["lost", *SHUFFLED[1:] % 3]))
+
+
+def test_classes_as_numpy_saves_them(load, faults):
+    labels = [f"{number:.18e}" for number in SHUFFLED % 3 + 10]
+    assert load(faults.assign(fault=labels)).target.tolist() == labels

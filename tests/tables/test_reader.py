@@ -6,9 +6,10 @@ import pandas as pd
 import pytest
 from openpyxl import Workbook
 
+from swarmkit.data import cells, roles
 from swarmkit.data.dataset import load_dataset
-from swarmkit.data.layout import Layout
-from swarmkit.data.table import open_table, read_table
+from swarmkit.data.layout import AUTOMATIC, Layout
+from swarmkit.data.table import open_table
 
 CLEAN = """\
 speed,heat,load,fault
@@ -46,6 +47,17 @@ FORMS = {
     "trailing separators below the header": HEADER + "\n" + BODY.replace("\n", ",\n"),
     "numpy's header": "# " + CLEAN.replace(",", " "),
 }
+
+
+def read_table(path, layout=AUTOMATIC, text=()):
+    """A whole table: columns of numbers as floats, and the others and `text` as typed."""
+    table = open_table(path, layout)
+    text = [table.find(name) for name in text]
+    frame = table.read(text)
+    for name, column in frame.items():
+        is_numeric = name not in text and roles.holds_numbers(column)
+        frame[name] = table.numbers(column) if is_numeric else cells.map_cells(cells.clean, column)
+    return frame
 
 
 def assert_clean(frame, names=("speed", "heat", "load", "fault")):

@@ -128,3 +128,15 @@ def test_a_class_smaller_than_the_folds(tune, faults, start, rows):
 def test_a_clear_refusal_that_writes_nothing(tune, faults, tmp_path, rows, options, message):
     assert message in tune(faults.iloc[rows], options, status=1)
     assert [path.name for path in tmp_path.iterdir()] == ["train.csv"]
+
+
+def test_signs_come_back_as_typed(swarmkit, faults):
+    faults.assign(fault=["+"] * 20 + ["-"] * 40).to_csv("signs.csv", index=False)
+    swarmkit("tune signs.csv --budget 6")
+    swarmkit("predict model.npz signs.csv")
+    assert set(pd.read_csv("predictions.csv")["prediction"]) == {"+", "-"}
+
+
+def test_a_header_of_numbers_names_its_option(swarmkit, faults):
+    faults.drop(columns="site").to_csv("bands.csv", index=False, header=[10, 250, "fault"])
+    assert "--header-row 1" in swarmkit("tune bands.csv", status=1)
