@@ -6,9 +6,11 @@ import io
 import sys
 import warnings
 from collections.abc import Sequence
+from typing import Annotated
 
 import typer
 
+import swarmkit
 from swarmkit.cli import catalogue, compare, paper, predict, report, tune
 
 app = typer.Typer(
@@ -23,6 +25,20 @@ app.command()(report.report)
 app.command()(tune.tune)
 app.command()(predict.predict)
 app.command("list")(catalogue.show)
+
+
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        typer.echo(f"swarmkit {swarmkit.__version__}")
+        raise typer.Exit
+
+
+_VERSION = typer.Option("--version", callback=_print_version, help="Show the version and exit.")
+
+
+@app.callback()
+def _own_options(version: Annotated[bool, _VERSION] = False) -> None:
+    pass
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 
 from rich.table import Table
 
-from swarmkit.cli.study_output import console
+from swarmkit.cli.terminal import console
 
 
 def show() -> None:

@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from swarmkit.cli import study_options as options
-from swarmkit.cli import table_options
-from swarmkit.cli.study_options import given, option
+from swarmkit.cli import options, table_options
+from swarmkit.cli.options import given, option
 
 if TYPE_CHECKING:
     from swarmkit.study.entries import Entry
@@ -28,7 +27,9 @@ def compare(
     scheduler: options.Scheduler = None,
     out: Annotated[Path | None, option("DIR", "Folder for the results.", "results")] = None,
     target: Annotated[str | None, option("COLUMN", "A table's column of classes.")] = None,
-    drop: Annotated[list[str] | None, option("COLUMN", "A column to leave out.")] = None,
+    drop: options.Drop = None,
+    use: options.Use = None,
+    text: options.Text = None,
     encoding: table_options.Encoding = None,
     separator: table_options.Separator = None,
     decimal: table_options.Decimal = None,
@@ -49,6 +50,7 @@ def compare(
     layout = given(encoding=encoding, separator=separator, decimal=decimal, sheet=sheet)
     layout |= given(header_row=header_row)
     table = given(target=target, drop=drop or None, layout=layout or None)
+    table |= given(features=use or None, text=text or None)
     settings["objectives"] = _with_table_options(settings["objectives"], table, home)
     out = out or home / settings.get("out", "results")
     settings["out"] = out.expanduser().absolute()

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from swarmkit.cli import study_options as options
+from swarmkit.cli import options
 
 
 def paper(
@@ -14,7 +14,8 @@ def paper(
     scheduler: options.Scheduler = None,
 ) -> None:
     """Run the LFOA-RVM paper's whole experiment, and test its claims. The same command resumes."""
-    from swarmkit.cli.study_output import conclude, console, print_table, resumable
+    from swarmkit.cli.study_output import conclude, resumable
+    from swarmkit.cli.terminal import console, print_table
     from swarmkit.study.paper import run_paper
 
     sizes = options.given(repeats=repeats, budget=budget, seed=seed)

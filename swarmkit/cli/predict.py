@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from swarmkit.cli import table_options
-from swarmkit.cli.study_options import option
+from swarmkit.cli.options import option
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -5,9 +5,8 @@ from typing import Annotated
 
 import typer
 
-from swarmkit.cli import study_options as options
-from swarmkit.cli import table_options
-from swarmkit.cli.study_options import option
+from swarmkit.cli import options, table_options
+from swarmkit.cli.options import option
 
 _RUNS = "A table with a row for each run: objective, optimizer, repeat and best."
 _HISTORY = "A table that also has an evaluation column, for the curves."

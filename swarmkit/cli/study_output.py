@@ -6,9 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import typer
-from rich import box
-from rich.console import Console
-from rich.table import Column, Table
+
+from swarmkit.cli.terminal import console, print_table
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -26,11 +25,6 @@ _RVM_COLUMNS = {
 }
 
 
-def console() -> Console:
-    """A console that prints users' names as they are."""
-    return Console(markup=False, emoji=False, highlight=False)
-
-
 @contextmanager
 def resumable() -> Iterator[None]:
     """After Ctrl-C, say that nothing is lost."""
@@ -39,23 +33,6 @@ def resumable() -> Iterator[None]:
     except KeyboardInterrupt:
         typer.echo("Stopped. The finished runs are stored, and the same command resumes.", err=True)
         raise
-
-
-def print_table(frame: "pd.DataFrame", title: str = "", digits: str = ".4g") -> None:
-    """Print a frame without its index. A narrow terminal folds cells, and never cuts them."""
-    columns = [
-        Column(str(name), justify="right" if kind.kind in "if" else "left", overflow="fold")
-        for name, kind in frame.dtypes.items()
-    ]
-    table = Table(
-        *columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0)
-    )
-    for row in frame.astype(object).where(frame.notna(), "").itertuples(index=False):
-        table.add_row(
-            *(f"{cell:{digits}}" if isinstance(cell, float) else str(cell) for cell in row)
-        )
-    console().print(f"\n{title}", style="bold")
-    console().print(table)
 
 
 def show(study: "Study", folder: Path) -> None:

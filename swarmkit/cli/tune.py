@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from swarmkit.cli import table_options
-from swarmkit.cli.study_options import option
-from swarmkit.cli.study_output import console, print_table
+from swarmkit.cli import options, table_options
+from swarmkit.cli.options import option
+from swarmkit.cli.terminal import console, print_table
 
 if TYPE_CHECKING:
     from swarmkit.tuning.summary import Section
@@ -17,19 +17,15 @@ _TARGET = "The column to predict, by name or by number from 1."
 _GROUP = "Rows that agree in this column stay on one side of every split."
 _TEST = "Score this table, and not a quarter of the rows."
 _METRIC = "What chooses the width, such as accuracy, f1, roc_auc, log_loss, rmse or mae."
-_USE = "Use this column though it looks like an id or a date."
-_TEXT = "This column holds categories though they look like numbers."
 _OUT = "The model file. The report gets the same name with .html."
-
-Columns = list[str] | None
 
 
 def tune(
     table: Annotated[Path, typer.Argument(metavar="TABLE", help=_TABLE)],
     target: Annotated[str | None, option("COLUMN", _TARGET, "the last")] = None,
-    drop: Annotated[Columns, option("COLUMN", "Leave this column out. May be repeated.")] = None,
-    use: Annotated[Columns, option("COLUMN", _USE)] = None,
-    text: Annotated[Columns, option("COLUMN", _TEXT)] = None,
+    drop: options.Drop = None,
+    use: options.Use = None,
+    text: options.Text = None,
     group: Annotated[str | None, option("COLUMN", _GROUP)] = None,
     test: Annotated[Path | None, option("TABLE", _TEST)] = None,
     metric: Annotated[str | None, option("NAME", _METRIC, "balanced_accuracy, or r2")] = None,

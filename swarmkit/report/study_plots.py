@@ -43,8 +43,7 @@ def curves(
     """The median and quartiles of each optimizer's runs, which are (repeats, evaluations)."""
     figure = _figure(_WIDE, runs)
     axes = figure.add_subplot(xlabel="evaluations", ylabel=measure)
-    with np.errstate(invalid="ignore"):  # inf gives NaN, which is not drawn
-        bands = {label: np.quantile(rows, [0.25, 0.5, 0.75], 0) for label, rows in runs.items()}
+    bands = {label: _quartiles(rows) for label, rows in runs.items()}
     place, lines = _scale(axes.yaxis, np.ravel(list(bands.values())), ticks=7), []
     for i, (label, band) in enumerate(bands.items()):
         low, median, high = place(band)
@@ -63,12 +62,12 @@ def spread(runs: pd.DataFrame, column: str, looks: Looks, measure: str) -> str:
     """A row of dots for each optimizer, over a bar between the quartiles, with the median."""
     figure = _figure(_NARROW, looks)
     axes = figure.add_subplot(xlabel=measure)
-    runs = runs[np.isfinite(runs[column])]
+    runs = runs.dropna(subset=column)
     place = _scale(axes.xaxis, runs[column].to_numpy(), ticks=4)
     _dot_rows(axes, runs.assign(place=place(runs[column])), "place", looks)
     for label, values in runs.groupby("optimizer")[column]:
         row, look = list(looks).index(str(label)), looks[str(label)]
-        low, median, high = place(np.quantile(values, [0.25, 0.5, 0.75]))
+        low, median, high = place(_quartiles(values.to_numpy()))
         axes.plot([low, high], [row, row], color=look["color"], lw=13, alpha=0.2, zorder=1.9)
         axes.lines[-1].set_solid_capstyle("butt")
         axes.plot(median, row, "k|", ms=15, mew=1.5)
@@ -123,6 +122,12 @@ def panels(table: pd.DataFrame, x: str, groups: Mapping[str, Sequence[str]]) -> 
         if len(columns) > 1:
             axes.legend()
     return to_svg(figure)
+
+
+def _quartiles(runs: Floats) -> Floats:
+    """Runs without a feasible point count. A quartile among them is NaN, and is not drawn."""
+    with np.errstate(invalid="ignore"):
+        return np.quantile(runs, [0.25, 0.5, 0.75], axis=0)
 
 
 def _figure(width: float, labels: Mapping[str, Any]) -> Figure:

@@ -19,7 +19,7 @@ from swarmkit.study.store import Record
 
 _COLUMNS = [*RUN, "best", "evaluations", "holdout", "optimum", "seconds"]
 _COLUMNS += ["seed", "instance_seed", "x", "error"]
-_OUTPUTS = ["runs.csv", "history.csv", "summary.csv", "report.html"]
+_OUTPUTS = ["runs.csv", "history.csv", "summary.csv", "report.html", "figures", "tables"]
 
 
 def runs_frame(records: Sequence[Record]) -> pd.DataFrame:

@@ -1,7 +1,6 @@
 """One run, from start to record. This is all of a study that a worker process loads."""
 
 import json
-import traceback
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from time import perf_counter
@@ -64,8 +63,9 @@ def perform(
 
 def failure(run: Run, error: BaseException) -> Record:
     """The record of a run that raised `error`."""
-    lines = traceback.format_exception_only(error)
-    return Record(**run._asdict(), error=" ".join(" ".join(lines).split()))
+    # The first note gives the point. The others are for a caller who holds the exception.
+    text = ". ".join([f"{type(error).__name__}: {error}", *getattr(error, "__notes__", [])[:1]])
+    return Record(**run._asdict(), error=" ".join(text.split()))
 
 
 def remembers_widths(objective: Objective) -> bool:

@@ -11,7 +11,7 @@ import pandas as pd
 from swarmkit.study import statistics
 from swarmkit.study.entries import check_reference
 from swarmkit.study.statistics import Comparison
-from swarmkit.study.verdict import verdict
+from swarmkit.study.verdict import too_few, verdict
 
 RUN = ["objective", "optimizer", "repeat"]
 
@@ -86,6 +86,8 @@ class Study:
         text = verdict(self.across, "objectives")
         if decided := sum(bool(comparison.wins) for comparison in self.within.values()):
             text += f" On {decided} of the objectives taken singly, some optimizers differ."
+        elif (fullest := max(self.within.values(), key=lambda one: one.n)).is_too_small:
+            text += f" On each objective taken singly, {too_few(fullest, 'repeats')}"
         return text
 
     def summary(self) -> pd.DataFrame:
@@ -97,6 +99,7 @@ class Study:
         if "holdout" in self.runs:
             columns |= {f"holdout_{name}": ("holdout", name) for name in ("mean", "std", "max")}
         table = self.runs.groupby(RUN[:2], sort=False).agg(**columns).reset_index()
+        table["median"] = table["median"].fillna(table["mean"])  # pandas loses an infinite one
         ranks = {name: comparison.ranks for name, comparison in self.within.items()}
         labels = table[RUN[:2]].itertuples(index=False)
         return table.assign(rank=[ranks.get(name, {}).get(label, np.nan) for name, label in labels])

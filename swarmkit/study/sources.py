@@ -105,11 +105,18 @@ def _named_source(item: Entry, files: UserFiles) -> Source:
         return _own_source(found, item.use, item.settings)
     name, argument = _name_and_argument(item.use)
     settings = item.settings
-    if name.lower() == "rvm" and isinstance(settings.get("layout"), dict):
-        settings["layout"] = Layout(**settings["layout"])
+    if name.lower() == "rvm":
+        settings = _for_the_reader(settings)
     arguments = [int(argument) if argument.isdecimal() else argument] if argument else []
     source = Source(registry.objective_factory(name), (*arguments,), settings, registered=True)
     return _checked(source, item.use)
+
+
+def _for_the_reader(settings: dict[str, Any]) -> dict[str, Any]:
+    """A table's settings as `load_dataset` takes them. In an entry, `use` means something else."""
+    if isinstance(settings.get("layout"), dict):
+        settings["layout"] = Layout(**settings["layout"])
+    return {"use" if name == "features" else name: value for name, value in settings.items()}
 
 
 def _own_source(thing: Any, name: str, settings: dict[str, Any]) -> Source:
@@ -125,7 +132,9 @@ def _own_source(thing: Any, name: str, settings: dict[str, Any]) -> Source:
                 f"{name} has no bounds: add a line such as `{short}.bounds = [(-5, 5)] * 10` "
                 f"below it, or wrap it as `swarmkit.Objective({short}, bounds)`"
             )
-        thing = Objective(thing, bounds, vectorized=settings.pop("vectorized", False))
+        vectorized = settings.pop("vectorized", getattr(thing, "vectorized", False))
+        constraints = getattr(thing, "constraints", ())
+        thing = Objective(thing, bounds, vectorized=vectorized, constraints=constraints)
     if settings:
         raise ValueError(f"{name} takes no setting {next(iter(settings))!r}")
     return Source(thing)

@@ -64,6 +64,11 @@ class Comparison:
         return min(1.0, len(self.pairs) * 2.0 ** (1 - self.n))
 
     @property
+    def is_too_small(self) -> bool:
+        """Whether there are pairs, and too little data for any to be told apart."""
+        return bool(self.pairs) and not self.wins and self.attainable >= LEVEL
+
+    @property
     def needed(self) -> int:
         """The least n at which `attainable` is under the level."""
         return ceil(1 + log2(len(self.pairs) / LEVEL))

@@ -9,10 +9,19 @@ def verdict(comparison: Comparison, unit: str) -> str:
     """One or two sentences on a comparison whose pairs share some number of `unit`."""
     if not comparison.pairs:
         return "There is nothing to compare: fewer than two optimizers have results."
-    if not comparison.wins and comparison.attainable >= LEVEL:
-        return f"{_standing(comparison)}. {_too_few(comparison, unit)}"
+    if comparison.is_too_small:
+        return f"{_standing(comparison)}. {too_few(comparison, unit)}"
     scope = f"{_count(comparison.n, unit)}, Wilcoxon-Holm at the {LEVEL:.0%} level"
     return f"{_standing(comparison)}{_finding(comparison)} ({scope})."
+
+
+def too_few(comparison: Comparison, unit: str) -> str:
+    """The sentence for a comparison that `is_too_small`."""
+    return (
+        f"{_count(comparison.n, unit)} {'is' if comparison.n == 1 else 'are'} too few to conclude: "
+        f"the smallest adjusted p attainable is {comparison.attainable:.3g}, and telling "
+        f"{len(comparison.ranks)} optimizers apart takes {comparison.needed} {unit} or more."
+    )
 
 
 def listed(names: Sequence[str]) -> str:
@@ -40,14 +49,6 @@ def _finding(comparison: Comparison) -> str:
     text = f"; {leader} is" if shared else " and is"
     text += f" better than {listed(beaten)}"
     return f"{text}, but cannot be told apart from {listed(unclear)}" if unclear else text
-
-
-def _too_few(comparison: Comparison, unit: str) -> str:
-    return (
-        f"{_count(comparison.n, unit)} {'is' if comparison.n == 1 else 'are'} too few to conclude: "
-        f"the smallest adjusted p attainable is {comparison.attainable:.3g}, and telling "
-        f"{len(comparison.ranks)} optimizers apart takes {comparison.needed} {unit} or more."
-    )
 
 
 def _count(number: int, unit: str) -> str:

@@ -142,3 +142,25 @@ def test_paper_yields_each_table_and_figure(command):
     assert all(claim in printed for claim in claims["claim"])
     for name in ["sonar", "curves-ionosphere", "curves-wine", "curves-segment", "curves-vehicle"]:
         assert Path(f"paper/figures/{name}.svg").exists()
+
+
+def test_a_study_takes_the_options_that_the_reader_advises(command):
+    features, labels = bundled.load("wine")
+    table = pd.DataFrame({"no": range(178), "code": ["x", *[1, 2, 3] * 59], "a": features[:, 6]})
+    table.assign(kind=labels).to_csv("my.csv", index=False)
+    assert "--text" in command("compare", "my.csv", status=1)
+    arguments = ["--text", "code", "--optimizers", "ga", *QUICK]
+    assert "--use COLUMN" in command("compare", "my.csv", *arguments)
+    assert "Left out" not in command("compare", "my.csv", "--use", "no", *arguments, "--out", "all")
+
+
+def test_figures_and_tables_move_with_the_results_that_they_show(command):
+    command("compare", "sphere:2", "--reference", "ga", *QUICK)
+    command("compare", "ackley:2", *QUICK)
+    for name in ("tables/reference.tex", "figures/final-sphere-2.svg"):
+        assert Path("results/earlier-1", name).exists()
+        assert not Path("results", name).exists()
+
+
+def test_version(command):
+    assert re.fullmatch(r"swarmkit \d\S+\n", command("--version"))

@@ -137,3 +137,23 @@ def test_an_infeasible_point_is_never_a_runs_best():
         again = sk.compare(impossible, ["ga", "pso"], out="out", report=False, **SMALL)
     assert again.runs.equals(study.runs)
     assert (pd.read_csv("out/history.csv")["best"] == np.inf).all()
+
+
+def test_a_function_carries_its_constraints_and_its_form_beside_its_bounds():
+    def bowl(points):
+        return np.sum(points**2, axis=1)
+
+    bowl.bounds, bowl.vectorized, bowl.constraints = [(-5, 5)] * 2, True, lambda x: 2 - x[0]
+    assert sk.compare(bowl, "pso", **SMALL).runs["best"].between(4, 9).all()
+
+
+def test_runs_without_a_feasible_point_give_an_infinite_median():
+    never = sk.Objective(sum, [(0, 1)], constraints=[lambda x: 1.0])
+    with pytest.warns(UserWarning, match="no feasible"):
+        study = sk.compare(never, "pso", **SMALL | {"repeats": 4})
+    assert study.summary()["median"].tolist() == [np.inf]
+
+
+def test_too_few_repeats_are_named_beside_several_objectives():
+    verdict = sk.compare(["sphere:2", "ackley:2"], ["pso", "ga"], **SMALL).verdict
+    assert "On each objective taken singly, 3 repeats are too few" in verdict

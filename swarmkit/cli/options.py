@@ -1,4 +1,4 @@
-"""The options that the study commands share."""
+"""The options that several commands share."""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -18,6 +18,11 @@ Workers = Annotated[int | None, option("N", "Processes to run on.", "every core"
 Scheduler = Annotated[str | None, option("ADDRESS", "Run on this Dask scheduler instead.")]
 Reference = Annotated[str | None, option("NAME", "Set this optimizer against the others.")]
 Out = Annotated[Path, option("DIR", "Folder for the results.", True)]
+
+_Columns = list[str] | None
+Drop = Annotated[_Columns, option("COLUMN", "Leave this column out. May be repeated.")]
+Use = Annotated[_Columns, option("COLUMN", "Use this column though it looks like an id or a date.")]
+Text = Annotated[_Columns, option("COLUMN", "This column holds categories, not numbers.")]
 
 
 def given(**options: Any) -> dict[str, Any]:
