@@ -53,11 +53,17 @@ def box(dim):
     return [(-5.0, 10.0)] * dim
 
 
+def sized(name, population):
+    """With `batch=population`, DE keeps this size. By default it would start with more members."""
+    return sk.DE(population=population) if name == "de" else name
+
+
 def ours(function, name, dim, population, budget=BUDGET, **options):
     options |= {"budget": budget, "seed": 0, "batch": population}
     if name == "auto":  # a batch of 1 lets it choose its own sizes
         del options["batch"]
-    return lambda: sk.minimize(function, box(dim), name, **options)
+    optimizer = sized(name, population)
+    return lambda: sk.minimize(function, box(dim), optimizer, **options)
 
 
 def peers(function, name, dim, population, budget=BUDGET):
@@ -149,12 +155,14 @@ def test_python_overhead(race, name, dim, population):
 
 
 @sizes
-@pytest.mark.parametrize("name", ["pso", "cmaes"])
+@pytest.mark.parametrize("name", ["pso", "de", "cmaes"])
 def test_ask_tell(race, name, dim, population):
     cmaescpp, decpp = (pytest.importorskip(f"fcmaes.{m}") for m in ("cmaescpp", "decpp"))
 
     def run():
-        search = sk.Search(box(dim), name, budget=BUDGET, seed=0, batch=population)
+        search = sk.Search(
+            box(dim), sized(name, population), budget=BUDGET, seed=0, batch=population
+        )
         while not search.done:
             search.tell(compiled_rows(search.ask()))
 
@@ -168,7 +176,8 @@ def test_ask_tell(race, name, dim, population):
 
 
 def test_scipy_method(race):
-    start, method = np.zeros(10), sk.scipy_method("de", budget=BUDGET, seed=0)
+    start = np.zeros(10)
+    method = sk.scipy_method(sk.DE(population=20), budget=BUDGET, seed=0, batch=20)
     same = {"popsize": 2, "maxiter": BUDGET // 20 - 1, "tol": 0, "polish": False, "rng": 0}
     race(
         lambda: scipy.optimize.minimize(plain, start, bounds=box(10), method=method),

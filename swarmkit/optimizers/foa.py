@@ -7,8 +7,8 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from swarmkit.arrays import Floats
-from swarmkit.compiled import light_kernel
+from swarmkit.arrays import Bools, Floats
+from swarmkit.compiled import inline_kernel, light_kernel
 from swarmkit.optimizers import reciprocal
 from swarmkit.optimizers.base import Optimizer, Problem
 from swarmkit.optimizers.box import reflect
@@ -29,6 +29,8 @@ class Swarm:
     violations: Floats
     location: Floats
     score: Floats  # the location's cost and violation
+    in_better: Bools  # which flies are in LFOA's better subswarm
+    draws: Floats  # room for the random numbers of one generation
     located: bool = False
     spent: int = 0
 
@@ -54,9 +56,17 @@ class FOA(Optimizer[Swarm]):
         size = max(self.population, problem.batch)
         dim = problem.dim if self.coding == "direct" else 2 * problem.dim
         costs, violations = np.full((2, size), math.inf)
-        flies, location, score = np.empty((size, dim)), np.zeros(dim), np.full(2, math.inf)
         return Swarm(
-            problem, new_rng(seed), hops_of(problem), flies, costs, violations, location, score
+            problem,
+            new_rng(seed),
+            hops_of(problem),
+            np.empty((size, dim)),
+            costs,
+            violations,
+            location=np.zeros(dim),
+            score=np.full(2, math.inf),
+            in_better=np.zeros(size, bool),
+            draws=np.empty((2, size, dim)),
         )
 
     def ask(self, state: Swarm) -> Floats:
@@ -72,7 +82,7 @@ class FOA(Optimizer[Swarm]):
         return state.flies if direct else reciprocal.to_points(state.flies, state.problem)
 
     def _fly(self, swarm: Swarm, radius: float, bounded: bool) -> None:
-        scatter(swarm.rng, swarm.flies, swarm.location, radius, bounded)
+        _scatter(swarm.rng, swarm.flies, swarm.location, radius, bounded)
 
     def tell(self, state: Swarm, points: Floats, costs: Floats, violations: Floats) -> None:
         """Move the location to the best fly, if that is an improvement."""
@@ -86,13 +96,19 @@ class FOA(Optimizer[Swarm]):
 
 
 @light_kernel
-def scatter(rng: Rng, flies: Floats, location: Floats, radius: float, bounded: bool) -> None:
-    """FOA's move: each fly is the location plus a uniform step within the radius."""
+def _scatter(rng: Rng, flies: Floats, location: Floats, radius: float, bounded: bool) -> None:
     fill_uniform(rng, flies)
     for fly in range(len(flies)):
-        for axis in range(len(location)):
-            x = location[axis] + radius * (2.0 * flies[fly, axis] - 1.0)
-            flies[fly, axis] = reflect(x) if bounded else x
+        x = flies[fly]
+        foa_move(x, location, radius, x, bounded)
+
+
+@inline_kernel
+def foa_move(x: Floats, b: Floats, radius: float, uniform: Floats, bounded: bool) -> None:
+    """x' = b + a uniform step within the radius, where b is the location."""
+    for axis in range(len(b)):
+        moved = b[axis] + radius * (2.0 * uniform[axis] - 1.0)
+        x[axis] = reflect(moved) if bounded else moved
 
 
 @light_kernel

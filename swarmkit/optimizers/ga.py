@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from pydantic import Field
 
-from swarmkit.arrays import Floats
+from swarmkit.arrays import Floats, Ints
 from swarmkit.compiled import kernel, light_kernel
 from swarmkit.optimizers.base import Optimizer, Problem
 from swarmkit.optimizers.box import reflect
@@ -30,6 +30,8 @@ class Population:
     parents: Floats
     costs: Floats
     violations: Floats
+    mutants: Ints  # room for the genes that mutate
+    draws: Floats  # and for a random number a gene
     spent: int = 0
 
 
@@ -54,9 +56,17 @@ class GA(Optimizer[Population]):
         """Make a population that any scored child replaces."""
         size = max(self.population, problem.batch)
         costs, violations = np.full((2, size), math.inf)
-        children, parents = np.zeros((2, size, problem.dim))
+        children, parents, draws = np.zeros((3, size, problem.dim))
         return Population(
-            new_rng(seed), problem.budget, hops_of(problem), children, parents, costs, violations
+            new_rng(seed),
+            problem.budget,
+            hops_of(problem),
+            children,
+            parents,
+            costs,
+            violations,
+            mutants=np.empty(children.size, np.int64),
+            draws=draws.ravel(),
         )
 
     def ask(self, state: Population) -> Floats:
@@ -74,6 +84,8 @@ class GA(Optimizer[Population]):
                 self.mutation,
                 (1.0 - state.spent / state.budget) ** self.decay,
                 state.children,
+                state.mutants,
+                state.draws,
             )
             if state.hops:
                 hop(state.rng, state.children, *state.hops)
@@ -85,7 +97,7 @@ class GA(Optimizer[Population]):
         state.spent += len(points)
 
 
-@kernel
+@light_kernel
 def _breed(
     rng: Rng,
     parents: Floats,
@@ -96,6 +108,8 @@ def _breed(
     mutation: float,
     reach: float,
     children: Floats,
+    mutants: Ints,
+    draws: Floats,
 ) -> None:
     fill_uniform(rng, children)
     for child in range(len(children)):
@@ -106,7 +120,7 @@ def _breed(
             share = children[child, gene] * (1.0 + 2.0 * blend) - blend
             distance = parents[father, gene] - parents[mother, gene]
             children[child, gene] = reflect(parents[mother, gene] + share * distance)
-    _mutate(rng, children, mutation, reach)
+    _mutate(rng, children, mutation, reach, mutants, draws)
 
 
 @kernel
@@ -115,13 +129,14 @@ def _tournament(rng: Rng, costs: Floats, violations: Floats) -> int:
     return a if better(costs[a], violations[a], costs[b], violations[b]) else b
 
 
-@kernel
-def _mutate(rng: Rng, children: Floats, mutation: float, reach: float) -> None:
+@light_kernel
+def _mutate(
+    rng: Rng, children: Floats, mutation: float, reach: float, mutants: Ints, draws: Floats
+) -> None:
     """Move some genes towards a bound, by the share 1 - r^reach of the way, with r uniform."""
-    genes, draws = children.flat, np.empty(children.size)
+    genes, count = children.flat, 0
     fill_uniform(rng, draws)
     # Listing the mutants first spares a branch for each gene that the processor cannot predict.
-    mutants, count = np.empty(children.size, np.int64), 0
     for gene in range(children.size):
         mutants[count] = gene
         count += draws[gene] < mutation

@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 
 from swarmkit.arrays import Floats
-from swarmkit.compiled import fast_kernel, kernel
+from swarmkit.compiled import fast_kernel, light_kernel
 from swarmkit.optimizers.rng import Rng, fill_normal
 
 _LN2 = math.log(2.0)
@@ -14,16 +14,17 @@ _ATANH_SERIES = tuple(2.0 / n for n in range(11, 0, -2))
 _EXP_SERIES = tuple(1.0 / math.factorial(n) for n in range(8, -1, -1))
 
 
-@kernel
-def levy_steps(rng: Rng, sigma: float, beta: float, count: int) -> Floats:
-    """L = u / |v|^(1/beta), with v standard normal and u normal with the deviation `sigma`."""
-    u, v = np.empty(count), np.empty(count)
-    fill_normal(rng, u)
-    fill_normal(rng, v)
-    exponent = -1.0 / beta
-    for index in range(count):
+@light_kernel
+def fill_levy(rng: Rng, beta: float, sigma: float, out: Floats, spare: Floats) -> None:
+    """L = u / |v|^(1/beta), with v standard normal and u normal with the deviation `sigma`.
+
+    `spare` is room for v, as large as `out`.
+    """
+    fill_normal(rng, out)
+    fill_normal(rng, spare)
+    u, v, exponent = out.flat, spare.flat, -1.0 / beta
+    for index in range(out.size):
         u[index] *= sigma * _exp(exponent * _log(abs(v[index])))
-    return u
 
 
 @cache

@@ -10,16 +10,15 @@ Reconstructed from the prose of Zhang, Fang and Zhao (2015, Journal of Computer 
 5. Score the flies and update the location, which is `FOA.tell`.
 """
 
-import numpy as np
 from pydantic import Field
 
-from swarmkit.arrays import Floats, Ints
-from swarmkit.compiled import fast_kernel, kernel
+from swarmkit.arrays import Bools, Floats
+from swarmkit.compiled import fast_kernel, inline_kernel, light_kernel
 from swarmkit.optimizers.box import reflect
-from swarmkit.optimizers.foa import FOA, Swarm, scatter
-from swarmkit.optimizers.levy import levy_steps, mantegna_sigma
+from swarmkit.optimizers.foa import FOA, Swarm, foa_move
+from swarmkit.optimizers.levy import fill_levy, mantegna_sigma
 from swarmkit.optimizers.ranking import best_index, worst_index
-from swarmkit.optimizers.rng import Rng
+from swarmkit.optimizers.rng import Rng, fill_uniform
 
 
 class LFOA(FOA):
@@ -42,45 +41,60 @@ class LFOA(FOA):
             swarm.costs,
             swarm.violations,
             swarm.location,
+            swarm.in_better,
+            swarm.draws,
             radius,
-            self.step * mantegna_sigma(self.beta),
+            self.step,
             self.beta,
+            mantegna_sigma(self.beta),
             bounded,
         )
 
 
-@kernel
+@light_kernel
 def _generation(
     rng: Rng,
     flies: Floats,
     costs: Floats,
     violations: Floats,
     location: Floats,
+    in_better: Bools,
+    draws: Floats,
     radius: float,
-    scale: float,
+    step: float,
     beta: float,
+    sigma: float,
     bounded: bool,
 ) -> None:
-    members, dim = better_subswarm(flies, costs, violations, location), len(location)
-    flights = levy_steps(rng, scale, beta, len(members) * dim)  # step 3
-    for member, fly in enumerate(members):
-        for axis in range(dim):
-            x = location[axis] + (flies[fly, axis] - location[axis]) * flights[member * dim + axis]
-            flights[member * dim + axis] = reflect(x) if bounded else x
-    scatter(rng, flies, location, radius, bounded)  # step 4, for all that made no flight
-    for member, fly in enumerate(members):
-        for axis in range(dim):
-            flies[fly, axis] = flights[member * dim + axis]
+    best, worst = best_index(costs, violations), worst_index(costs, violations)  # step 1
+    count = split(flies, best, worst, location, in_better)  # step 2
+    levy, uniform = draws[0, :count], draws[1]
+    fill_levy(rng, beta, sigma, levy, uniform[:count])
+    fill_uniform(rng, uniform)
+    flown = 0
+    for fly in range(len(flies)):
+        if in_better[fly]:
+            _levy_flight(flies[fly], location, step, levy[flown], bounded)  # step 3
+            flown += 1
+        else:
+            foa_move(flies[fly], location, radius, uniform[fly], bounded)  # step 4
+
+
+@inline_kernel
+def _levy_flight(x: Floats, b: Floats, step: float, levy: Floats, bounded: bool) -> None:
+    """x' = b + step · (x - b) · L"""
+    for axis in range(len(b)):
+        moved = b[axis] + step * (x[axis] - b[axis]) * levy[axis]
+        x[axis] = reflect(moved) if bounded else moved
 
 
 @fast_kernel
-def better_subswarm(flies: Floats, costs: Floats, violations: Floats, location: Floats) -> Ints:
-    """Steps 1 and 2: the flies that are strictly closer to the best fly than to the worst.
+def split(flies: Floats, best: int, worst: int, location: Floats, in_better: Bools) -> int:
+    """Mark and count the flies that are strictly closer to the best fly than to the worst.
 
     A fly on the location is left out, as its flight would only score the location again.
     """
-    best, worst = best_index(costs, violations), worst_index(costs, violations)
-    members, count = np.empty(len(flies), np.int64), 0
+    count = 0
     for fly in range(len(flies)):
         to_best = to_worst = 0.0
         away = False
@@ -88,6 +102,6 @@ def better_subswarm(flies: Floats, costs: Floats, violations: Floats, location: 
             to_best += (flies[fly, axis] - flies[best, axis]) ** 2
             to_worst += (flies[fly, axis] - flies[worst, axis]) ** 2
             away |= flies[fly, axis] != location[axis]
-        members[count] = fly
-        count += (to_best < to_worst) & away
-    return members[:count]
+        in_better[fly] = (to_best < to_worst) & away
+        count += in_better[fly]
+    return count

@@ -22,8 +22,13 @@ class Batch:
         self.clear()
 
     def clear(self) -> None:
-        """Make every row pending, in new arrays, since an algorithm may have kept the old ones."""
-        self.costs, self.violations = self._blank.copy(), self._blank.copy()
+        """Make every row pending. The old arrays stay as they are: an algorithm may keep them."""
+        self.costs = self.violations = self._blank
+
+    def open(self) -> None:
+        """Call this before writing rows. Scores that come all at once just replace the arrays."""
+        if self.violations is self._blank:
+            self.costs, self.violations = self._blank.copy(), self._blank.copy()
 
     def pending(self) -> Ints:
         """The rows that have no score yet."""

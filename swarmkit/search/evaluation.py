@@ -39,6 +39,7 @@ class Direct:
 
     def evaluate(self, batch: Batch, deadline: float) -> None:
         """Score the batch."""
+        batch.open()
         try:
             arguments = self._space.arguments(batch.values)
             self._task.fill(arguments, batch.costs, batch.violations, deadline)
@@ -57,7 +58,8 @@ class Vectorized(Direct):
     def evaluate(self, batch: Batch, deadline: float) -> None:
         """Score the batch."""
         try:
-            read_many(self._task.function(batch.values.copy()), batch.costs, batch.violations)
+            results = self._task.function(batch.values.copy())
+            batch.costs, batch.violations = read_many(results, len(batch.values))
         except Exception as error:
             self._note_point(error, batch)
             raise
@@ -81,6 +83,7 @@ class Piecewise:
 
     def evaluate(self, batch: Batch, deadline: float) -> None:
         """Score the batch's pending rows."""
+        batch.open()
         rows: Rows = batch.pending().tolist()
         errors: dict[int, str] = {}
         if self._shares and rows:

@@ -34,6 +34,7 @@ class Jitted(Direct):
         """Score the batch."""
         start = perf_counter()
         if self._address:
+            batch.open()
             try:
                 _loop(self._address, batch.values, self._x, batch.costs, batch.violations)
             except Exception as error:

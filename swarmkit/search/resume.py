@@ -105,6 +105,7 @@ class Journalled:
             rows = [row for row in range(len(batch.values)) if first + row in last]
             if [last[first + row]["x"] for row in rows] != batch.values[rows].tolist():
                 break
+            batch.open()
             for row in rows:
                 stored = last.pop(first + row)
                 batch.costs[row], batch.violations[row] = stored["value"], stored["violation"]
@@ -124,6 +125,6 @@ class Journalled:
     def _count(self, evaluations: Iterable[Evaluation]) -> None:
         if stored := [*evaluations]:
             batch = Batch(np.array([each["x"] for each in stored]))
-            batch.costs[:] = [each["value"] for each in stored]
-            batch.violations[:] = [each["violation"] for each in stored]
+            batch.costs = np.array([each["value"] for each in stored])
+            batch.violations = np.array([each["violation"] for each in stored])
             self._search.record.add(batch)

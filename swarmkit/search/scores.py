@@ -19,24 +19,23 @@ def read_one(result: Any) -> tuple[float, float]:
     return _cost(result), 0.0
 
 
-def read_many(results: Any, costs: Floats, violations: Floats) -> None:
-    """Fill in scores from a result for each point, or from one `Outcome` of arrays."""
-    if type(results) is np.ndarray and results.dtype is _FLOAT and results.shape == costs.shape:
-        costs[...] = results  # the usual case, which is worth a short way
-        violations.fill(0.0)
-        return
-    size, missed = len(costs), 0.0
+def read_many(results: Any, size: int) -> tuple[Floats, Floats]:
+    """New arrays of costs and violations, from a result a point or one `Outcome` of arrays."""
+    if type(results) is np.ndarray and results.dtype is _FLOAT and results.shape == (size,):
+        return results.copy(), np.zeros(size)  # the usual case, which is worth a short way
     if isinstance(results, Outcome):
-        results, missed = results.cost, _violations(results.constraints, size)
-    array = _array(results)
-    if array.shape != costs.shape or array.dtype.kind not in "fiub":
-        rows = [*results] if np.iterable(results) else [results]
-        if len(rows) != size:
-            raise ValueError(f"expected a value for each of {size} points, but got {len(rows)}")
-        array, each = np.array([*map(read_one, rows)]).T
-        missed = missed + each
-    costs[...] = array
-    violations[...] = missed
+        costs, violations = read_many(results.cost, size)
+        return costs, violations + _violations(results.constraints, size)
+    array = _array(results) if hasattr(results, "__array__") else None
+    if array is not None and array.shape in ((size,), (size, 1)) and array.dtype.kind in "fiub":
+        return array.astype(float).ravel(), np.zeros(size)
+    rows = [*results] if np.iterable(results) else [results]
+    if len(rows) != size:
+        raise ValueError(f"expected a value for each of {size} points, but got {len(rows)}")
+    if all(isinstance(row, float) for row in rows):
+        return np.array(rows), np.zeros(size)
+    costs, violations = np.array([*map(read_one, rows)]).T.copy()
+    return costs, violations
 
 
 def violation(constraints: Any) -> float:

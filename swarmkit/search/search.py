@@ -91,7 +91,7 @@ class Search:
         """Give a number or an `Outcome` for each point asked, in order; NaN where one failed."""
         if self.batch is None:
             raise RuntimeError("there is nothing to tell: call ask first")
-        read_many(values, self.batch.costs, self.batch.violations)
+        self.batch.costs, self.batch.violations = read_many(values, len(self.batch.values))
         self.accept()
 
     @property
@@ -153,7 +153,7 @@ class Search:
             self.stop("target" if self.record.least > -math.inf else "unbounded")
         elif self.record.nfev >= self.budget:
             self.stop("budget")
-        elif perf_counter() >= self.deadline:
+        elif self.deadline < math.inf and perf_counter() >= self.deadline:
             self.stop("max_time")
 
     def stop(self, reason: Reason) -> None:

@@ -33,7 +33,8 @@ class Segment:
         starts: Floats,
     ) -> None:
         self.planned = self.left = planned
-        self._space, self._optimizer, self._elites = space, optimizer, elites
+        self._space, self._name, self._elites = space, type(optimizer).__name__, elites
+        self._ask, self._tell = optimizer.ask, optimizer.tell  # slow to look up on a pydantic model
         self._starts = np.concatenate([elites[:, 2:], starts])
         points = space.encode(self._starts)
         points.flags.writeable = False
@@ -49,7 +50,7 @@ class Segment:
 
     def ask(self, most: float) -> Batch:
         """The next points to evaluate: at least one, and at most `most`."""
-        self._points = points = np.ascontiguousarray(self._optimizer.ask(self._state), float)
+        self._points = points = np.ascontiguousarray(self._ask(self._state), float)
         batch = self._batch
         if points.shape == batch.values.shape:
             batch.clear()
@@ -72,7 +73,7 @@ class Segment:
             costs = np.concatenate([self._elites[:known, 0], costs])
             violations = np.concatenate([self._elites[:known, 1], violations])
             self._elites = self._elites[known:]
-        self._optimizer.tell(self._state, self._points, costs, violations)
+        self._tell(self._state, self._points, costs, violations)
 
     def _new_batch(self, points: Floats) -> Batch:
         if points.ndim != 2 or points.shape[1] != self._space.dim or not len(points):
@@ -80,7 +81,7 @@ class Segment:
         return Batch(np.empty(points.shape))
 
     def _fault(self, what: str) -> ValueError:
-        return ValueError(f"{type(self._optimizer).__name__}.ask returned {what}")
+        return ValueError(f"{self._name}.ask returned {what}")
 
     def _edited(self, values: Floats, room: int) -> Batch:
         """The batch with its substitutes, less the elites and whatever exceeds the budget."""

@@ -59,12 +59,11 @@ class Task:
         return None
 
     def _fill_at_once(self, arguments: Any, costs: Floats, violations: Floats) -> None:
-        missed = [*map(self._violation, arguments)] if self.constraints else None
+        missed = [*map(self._violation, arguments)] if self.constraints else 0.0
         if isinstance(arguments, list):
             arguments = {name: column([x[name] for x in arguments]) for name in arguments[0]}
-        read_many(self.function(arguments), costs, violations)
-        if missed:
-            violations += missed
+        costs[:], also_missed = read_many(self.function(arguments), len(costs))
+        violations[:] = also_missed + missed
 
     def _violation(self, x: Any) -> float:
         try:

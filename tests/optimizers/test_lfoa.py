@@ -5,8 +5,9 @@ import pytest
 from scipy import stats
 
 import swarmkit as sk
-from swarmkit.optimizers.levy import levy_steps, mantegna_sigma
-from swarmkit.optimizers.lfoa import better_subswarm
+from swarmkit.optimizers.levy import fill_levy, mantegna_sigma
+from swarmkit.optimizers.lfoa import split
+from swarmkit.optimizers.ranking import best_index, worst_index
 from swarmkit.optimizers.rng import fill_normal, fill_uniform, new_rng
 
 
@@ -34,8 +35,16 @@ def draw(fill, rng, *shape):
     ],
 )
 def test_the_split(flies, costs, violations, location, members):
-    arrays = (np.array(each, float) for each in (flies, costs, violations, location))
-    assert better_subswarm(*arrays).tolist() == members
+    flies, *scores, location = (np.array(a, float) for a in (flies, costs, violations, location))
+    in_better = np.empty(len(flies), bool)
+    count = split(flies, best_index(*scores), worst_index(*scores), location, in_better)
+    assert (count, np.flatnonzero(in_better).tolist()) == (len(members), members)
+
+
+def levy_steps(rng, sigma, beta, count):
+    steps, spare = np.empty((2, count))
+    fill_levy(rng, beta, sigma, steps, spare)
+    return steps
 
 
 def test_levy_steps_have_mantegnas_distribution():
