@@ -116,10 +116,10 @@ class Plan:
 
     def _begin(self) -> Step:
         """Slopes and sums mean little among discrete values or at the edge of the feasible."""
-        if self.problem.levels.any() or self.sample.constrained:
+        if self.problem.levels.max() > 1:
             self.agenda = [Plan._breed_only]
-        elif self.dim > _MOST_SQUARE:
-            self.agenda = [Plan._evolve, Plan._breed]
+        elif self.sample.constrained or self.dim > _MOST_SQUARE:
+            self.agenda = [Plan._evolve_small, Plan._breed]
         else:
             self.agenda = [Plan._descend, Plan._search_axes, Plan._evolve, Plan._breed]
         return None
@@ -137,6 +137,9 @@ class Plan:
     def _evolve(self) -> Step:
         """The easy functions are solved by now, so the first population is a large one."""
         return self._evolution(self.x, min(_FIRST_GROWTH, self.left / _CONVERGENCE), math.inf)
+
+    def _evolve_small(self) -> Step:
+        return self._evolution(self.x, 1, math.inf)
 
     def _breed(self) -> Step:
         if self.left < _DE_LEAST:
