@@ -52,7 +52,7 @@ def _add_four(out: Floats, i: int, j: int, s0: float, s1: float, s2: float, s3: 
 
 
 @fast_kernel
-def products(a: Floats, rows: Ints, b: Floats, lower: bool) -> Floats:
+def products(a: Floats, rows: Ints, b: Floats, lower: bool | np.bool_) -> Floats:
     """a[rows] @ b.T, or with `lower` just its lower triangle, in a padded array.
 
     Sixteen sums at a time stay in registers. Rows past the end repeat the last one. Pass

@@ -49,7 +49,7 @@ def rows_to_predict(estimator: Any, X: ArrayLike, fitted: str) -> Floats:
     """The features, which must match those of training. `fitted` is set by a finished fit."""
     if not hasattr(estimator, fitted):
         check_is_fitted(estimator, fitted)
-    if _plain_features(estimator, X) and X.shape[1] == estimator.n_features_in_:
+    if _plain_features(X, estimator) and X.shape[1] == estimator.n_features_in_:
         return X
     return np.asarray(validate_data(estimator, X, dtype=np.float64, reset=False))
 
@@ -59,7 +59,7 @@ def _training_rows(
 ) -> tuple[Floats, NDArray[Any]]:
     check_rows(X)
     if (
-        _plain_features(estimator, X)
+        _plain_features(X, estimator)
         and _plain(y, 1)
         and y.dtype.kind in kinds
         and len(y) == len(X)
@@ -72,7 +72,7 @@ def _training_rows(
     return features, targets
 
 
-def _plain_features(estimator: Any, X: object) -> TypeGuard[Floats]:
+def _plain_features(X: object, estimator: Any) -> TypeGuard[Floats]:
     return _plain(X, 2) and X.dtype == np.float64 and not hasattr(estimator, "feature_names_in_")
 
 

@@ -17,6 +17,7 @@ _PRECISION = 0.001  # of the posterior mode, as a share of the tolerance
 _SHORTLIST = 16
 _SCAN_SERVES = 4  # rounds
 _FALLS_ALLOWED = 8
+_DEEPEST_FALL = 2.0  # for each column; deeper, the approximation has broken down, as at an outlier
 
 
 def solve(data: Data, model: Model | None, tolerance: float | None) -> Posterior:
@@ -38,8 +39,8 @@ def _climb(
 ) -> tuple[Posterior, bool]:
     """Each round takes many steps on the present approximation, then finds the new posterior.
 
-    The steps' gains are only predictions. The first few falls of the evidence are let pass, since
-    the Laplace approximation flatters a loose prior. After those, a round that does not raise it
+    The steps' gains are only predictions. The first few small falls of the evidence are let pass,
+    since the Laplace approximation flatters a loose prior. Any other round that does not raise it
     is taken back and tried with fewer steps, and a column whose single step fails is barred. So
     the climb cannot cycle.
     """
@@ -67,8 +68,9 @@ def _climb(
             continue
         trial = infer(data, proposal, _PRECISION * tolerance)
         price = 0.5 * (1 + PRUNE) * (len(proposal.columns) - size)  # lets the pruning through
-        rose = trial.evidence - posterior.evidence > (0.1 + price) * tolerance
-        if rose or (falls[0] > 0 and np.isfinite(trial.evidence)):
+        rise = trial.evidence - posterior.evidence
+        rose = rise > (0.1 + price) * tolerance
+        if rose or (falls[0] > 0 and rise > -_DEEPEST_FALL * size):
             falls[0] -= not rose
             posterior, limit, stale_bars, age = trial, min(2 * limit, most), bars, age + 1
         elif steps > 1:

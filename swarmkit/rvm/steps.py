@@ -5,6 +5,8 @@ Apart from the rest of the model, a column has a sparsity s and a quality q, and
 otherwise the column is best left out.
 """
 
+import math
+
 import numpy as np
 
 from swarmkit.arrays import Bools, Ints
@@ -34,16 +36,16 @@ def take_steps(
     limit = min(limit, 2 * size)
     table = new_table(data, posterior, columns, limit)
     diagonal, last = table.diagonal, table.last
-    steps = latest = np.int64(0)
+    steps = latest = 0
     while steps < limit:
-        best, chosen, chosen_alpha = tolerance, np.int64(0), 0.0
+        best, chosen, chosen_alpha = tolerance, size, 0.0
         for j in range(1, size):
             if barred[columns[j]] or (alpha[j] == np.inf and diagonal[j] <= table.floors[j]):
                 continue
             gain, new_alpha = _best_step(diagonal[j], last[j], alpha[j], best, tolerance)
             if gain > best:
                 best, chosen, chosen_alpha = gain, j, new_alpha
-        if chosen == 0:
+        if chosen == size:
             break
         change(table, used + steps, chosen, alpha[chosen], chosen_alpha)
         alpha[chosen], steps, latest = chosen_alpha, steps + 1, columns[chosen]
@@ -83,4 +85,4 @@ def _gain(ratio: float, least: float) -> float:
     """What the best α gains over the present one, where Q² / S is `ratio`."""
     if (ratio - 1) ** 2 <= 4 * least * min(ratio, 1.0):  # a bound, which spares most logarithms
         return 0.0
-    return 0.5 * (ratio - 1 - np.log(ratio))
+    return 0.5 * (ratio - 1 - math.log(ratio))

@@ -45,7 +45,7 @@ def plan(rows: Ints, targets: Floats, classes: int, twins: Ints) -> list[Task]:
 
 def _spread(count: int) -> Floats:
     """Turns by the golden ratio: the first few lie evenly over the rows, even sorted ones."""
-    return np.arange(count) * 0.6180339887498949 % 1
+    return np.arange(count, dtype=np.float64) * 0.6180339887498949 % 1
 
 
 def _in_order(rows: Ints, turns: Floats, twins: Ints) -> Ints:

@@ -4,12 +4,13 @@ import numpy as np
 import pytest
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
+from sklearn.metrics import log_loss
 from sklearn.metrics.pairwise import rbf_kernel
 
 import swarmkit as sk
 from swarmkit.rvm.limits import MAX_ROWS
 
-pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "ignore:The least populated")
 ALL = [sk.RVC(), sk.RVR(), sk.TunedRVC(budget=3), sk.TunedRVR(budget=3)]
 
 
@@ -47,7 +48,6 @@ def test_classes_that_separate_perfectly(random):
     assert np.abs(model.decision_function(X)).max() < 50
 
 
-@pytest.mark.filterwarnings("ignore:The least populated class")
 @pytest.mark.parametrize("model", [sk.RVC(), sk.TunedRVC()])
 @pytest.mark.parametrize("rare", [5, 3, 1])
 def test_a_rare_class(random, model, rare):
@@ -190,19 +190,24 @@ def test_bad_data(model, X, y, message):
         model.fit(np.array(X), np.array(y))
 
 
-@pytest.mark.parametrize("seed", range(30))
-def test_random_small_problems_at_random_widths(seed):
+def random_problem(seed):
+    """Perhaps with far outliers, repeated rows or no noise: X, values, labels, width, kernel."""
     random = np.random.default_rng(seed)
-    for _ in range(10):
-        rows, features = random.integers(2, 80), random.integers(1, 6)
-        X = random.normal(size=(rows, features)).round(random.integers(0, 4))
-        y = np.sin(X @ random.normal(size=features)) + random.choice([0, 0.3]) * random.random(rows)
-        labels = y.argsort().argsort() * random.integers(2, 5) // rows
-        width = 10 ** random.uniform(-3, 4, random.choice([1, features]))
-        kernel = random.choice(["rbf", "rbf", "laplacian", "linear", "poly"])
+    rows, features = int(10 ** random.uniform(0.4, 2.6)), random.integers(1, 8)
+    X = random.standard_t(random.choice([1, 30]), (rows, features)).round(random.integers(0, 5))
+    y = np.sin(X @ random.normal(size=features) * random.choice([0.1, 1]))
+    y += random.choice([0, 0, 0.01, 0.3]) * random.normal(size=rows)
+    labels = y.argsort().argsort() * random.integers(2, 5) // rows
+    width = 10 ** random.uniform(-2, 3)
+    return X, y, labels, width, random.choice(["rbf"] * 4 + ["laplacian", "linear", "poly"])
+
+
+def test_random_problems_at_random_widths_are_fitted_no_worse_than_by_a_constant():
+    for seed in [*range(200), 1231]:  # in the last, an outlier ruins the Laplace approximation
+        X, y, labels, width, kernel = random_problem(seed)
         shares = sk.RVC(width, kernel=kernel).fit(X, labels).predict_proba(X)
         np.testing.assert_allclose(shares.sum(axis=1), 1)
-        assert shares.min() >= 0
+        assert log_loss(labels, shares) < np.log(shares.shape[1]) + 0.05, seed
         means, deviations = sk.RVR(width, kernel=kernel).fit(X, y).predict(X, return_std=True)
-        assert np.isfinite(deviations).all()
-        assert np.mean((means - y) ** 2) <= y.var() * (1 + 1e-6) + 1e-20  # no worse than the mean
+        assert np.isfinite(deviations).all(), seed
+        assert np.mean((means - y) ** 2) <= y.var() * (1 + 1e-6) + 1e-20, seed
