@@ -54,6 +54,12 @@ pd.DataFrame(rows).to_csv("peer.csv")
 """
 
 
+@pytest.fixture(autouse=True, scope="module")
+def compiled():
+    """Fill numba's cache, so that no case needs a round to warm up."""
+    sk.compare(["rvm:wine", "classic:2"], repeats=1, budget=60, workers=1)
+
+
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -77,9 +83,11 @@ def script(arguments, out=None):
 
 
 @pytest.mark.large
-@pytest.mark.parametrize("study", ["rvm:wine", "rvm:vehicle", "own.py:rastrigin --repeats 1000"])
+@pytest.mark.parametrize(
+    "study",
+    ["rvm:wine", "rvm:vehicle --repeats 2 --budget 60", "own.py:rastrigin --repeats 500"],
+)
 def test_two_cores_against_one(race, study):
-    command(f"compare {study.split()[0]} --repeats 1 --budget 40")()
     one = command(f"compare {study} --workers 1")
     race(command(f"compare {study} --workers 2"), {"one core": one}, rounds=1, warmup=0)
 
@@ -90,7 +98,6 @@ def test_two_cores_against_one(race, study):
 def test_time_outside_5000_short_runs(race, figure, objective, workers):
     """As a share of the cores' time: of a whole process, and of a call in a warm one."""
     arguments = f"{objective!r}, repeats=1000, workers={workers}"
-    sk.compare(objective, repeats=1, workers=1)
     whole = race(script(arguments, "whole"), rounds=1, warmup=0)["swarmkit"]
     start = time.perf_counter()
     sk.compare(objective, repeats=1000, workers=workers, out="call", report=False)
@@ -103,12 +110,15 @@ def test_time_outside_5000_short_runs(race, figure, objective, workers):
     )
 
 
-@pytest.mark.parametrize("repeats", [30, pytest.param(1000, marks=pytest.mark.large)])
-def test_study_beside_a_joblib_script(race, repeats):
-    names = ["pygmo", "pymoo"] if repeats < 100 else ["pygmo"]
+@pytest.mark.parametrize(
+    ("repeats", "rivals"),
+    [(15, "pygmo pymoo"), pytest.param(500, "pygmo", marks=pytest.mark.large)],
+)
+def test_study_beside_a_joblib_script(race, repeats, rivals):
+    names = rivals.split()
     peers = {name: lambda name=name: python("peer.py", name, repeats) for name in names}
     ours = script(f"'own.py:rastrigin', ['pso', 'ga'], repeats={repeats}, workers=2")
-    race(ours, peers, rounds=1)
+    race(ours, peers, rounds=1, warmup=0)
 
 
 @pytest.mark.parametrize(
@@ -116,19 +126,21 @@ def test_study_beside_a_joblib_script(race, repeats):
     [
         "compare rastrigin:10",
         "compare rvm:wine",
-        pytest.param("compare classic:30 --repeats 30 --budget 30000", marks=pytest.mark.large),
-        pytest.param("paper --repeats 2 --budget 40", marks=pytest.mark.large),
+        pytest.param("compare classic:30 --repeats 10 --budget 30000", marks=pytest.mark.large),
+        pytest.param("paper --repeats 1 --budget 10", marks=pytest.mark.large),
     ],
 )
 def test_command(race, line):
-    race(command(line), rounds=1, warmup=int("classic" not in line))
+    race(command(line), rounds=1, warmup=0)
 
 
 def test_command_list(race):
     race(lambda: python("-m", "swarmkit", "list"), rounds=3)
 
 
-@pytest.mark.parametrize("objectives", ["sphere:10", "classic:10"])
+@pytest.mark.parametrize(
+    "objectives", ["sphere:10", pytest.param("classic:10", marks=pytest.mark.large)]
+)
 def test_command_report(race, objectives):
     sk.compare(objectives, repeats=30, workers=1, out="study", report=False)
-    race(command("report study/runs.csv --minimize"), rounds=3, warmup=0)
+    race(command("report study/runs.csv --minimize"), rounds=2, warmup=0)

@@ -24,7 +24,8 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 table = pd.read_csv(sys.argv[1])
 scaler = StandardScaler()
-grid = {"C": np.logspace(-1, 3, 10), "gamma": np.logspace(-3, 0, 10)}
+size = int(sys.argv[3])
+grid = {"C": np.logspace(-1, 3, size), "gamma": np.logspace(-3, 0, size)}
 search = GridSearchCV(SVC(), grid, n_jobs=int(sys.argv[2]))
 search.fit(scaler.fit_transform(table.iloc[:, :-1]), table.iloc[:, -1])
 joblib.dump((scaler, search.best_estimator_), "svc.joblib")
@@ -66,7 +67,7 @@ def write_rows(path, rows):
 def models(tmp_path_factory):
     folder = tmp_path_factory.mktemp("models")
     run(folder, SWARMKIT, "tune", VEHICLE)
-    run(folder, sys.executable, "-c", GRID_SEARCH, VEHICLE, "-1")
+    run(folder, sys.executable, "-c", GRID_SEARCH, VEHICLE, "1", "4")
     return folder
 
 
@@ -83,7 +84,7 @@ def test_read_table(race, tmp_path, rows):
 
 def test_tune_vehicle(race, tmp_path):
     def grid_search(jobs):
-        return lambda: run(tmp_path, sys.executable, "-c", GRID_SEARCH, VEHICLE, jobs)
+        return lambda: run(tmp_path, sys.executable, "-c", GRID_SEARCH, VEHICLE, jobs, "10")
 
     peers = {"GridSearchCV": grid_search("1"), "GridSearchCV(n_jobs=-1)": grid_search("-1")}
     race(lambda: run(tmp_path, SWARMKIT, "tune", VEHICLE), peers, rounds=2)
