@@ -42,6 +42,7 @@ def tune(
     """Tune a Relevance Vector Machine on a table, test it, and save it with a report."""
     from swarmkit.data.dataset import load_dataset, load_test
     from swarmkit.data.layout import Layout
+    from swarmkit.data.source import WORKBOOKS
     from swarmkit.tuning.outputs import check_output, replacing
 
     layout = Layout(encoding, separator, decimal, header_row, sheet)
@@ -58,7 +59,7 @@ def tune(
     held_out = load_test(test, dataset, layout) if test else None
     check_output(out, [table, test])
     page = out.with_suffix(".html")
-    if page == out:
+    if out.suffix.lower() in (".html", ".csv", ".tsv", ".txt", ".arff", *WORKBOOKS):
         raise ValueError("--out names the model file, such as model.npz; the report goes beside it")
     check_output(page, [table, test])
 

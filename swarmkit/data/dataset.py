@@ -95,6 +95,11 @@ def load_dataset(
         for name in groups:
             _require_filled(frame[name].isin(["", "?"]), f"the group {name!r}")
         features, notes = _choose_features(table, frame[names], use, text)
+    if not regression and (copies := roles.copies_of(values, features)):
+        notes.append(
+            f"Kept, but might be the target in another form: {cells.listed(copies)}. If so, the "
+            "scores are false: --drop it."
+        )
     if target is None:
         notes += [
             f"The target is the last column; --target {name!r} would choose that one instead."

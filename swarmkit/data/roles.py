@@ -1,9 +1,11 @@
 """What a column is good for: as classes, as a feature, or only to tell rows apart."""
 
 import re
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from swarmkit.arrays import Floats
 from swarmkit.data import cells
@@ -96,6 +98,12 @@ def might_be_group(values: pd.Series) -> bool:
     """Whether there are many values, each in one block of rows, as a machine's name has."""
     blocks = np.count_nonzero(np.diff(pd.factorize(values)[0])) + 1
     return bool(FEW < blocks == values.nunique(dropna=False) <= len(values) / 2)
+
+
+def copies_of(labels: NDArray[Any], features: pd.DataFrame) -> list[str]:
+    """The features that have one value for each class, as a fault's code has for its name."""
+    classes = pd.factorize(labels)[0]
+    return [name for name in features.columns if (pd.factorize(features[name])[0] == classes).all()]
 
 
 def _is_fraction(cell: object) -> bool:

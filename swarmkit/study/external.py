@@ -12,12 +12,13 @@ from swarmkit.data.table import Table, open_table
 from swarmkit.report.tables import unguard
 from swarmkit.study.results import RUN, Study
 
+_VALUES = ("value", "fitness", "cost", "score", "result")
 # What each column may be called. Its own name comes first, and wins over the others.
 NAMES = {
     "objective": ("objective", "problem", "function", "benchmark", "dataset"),
     "optimizer": ("optimizer", "optimiser", "algorithm", "method", "solver"),
     "repeat": ("repeat", "run", "trial", "seed"),
-    "best": ("best", "value", "fitness", "cost", "score", "result"),
+    "best": ("best", *_VALUES, *(f"best {name}" for name in _VALUES)),
     "evaluation": ("evaluation", "evaluations", "nfev"),
     "holdout": ("holdout",),
     "optimum": ("optimum",),

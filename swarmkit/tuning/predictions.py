@@ -8,6 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from swarmkit.data.cells import map_cells
+from swarmkit.data.source import WORKBOOKS
 from swarmkit.report.tables import guard
 from swarmkit.tuning.outputs import replacing
 
@@ -19,6 +20,8 @@ def write_predictions(chunks: Iterable[pd.DataFrame], path: Path, *, is_ascii: b
     with replacing(path) as draft:
         if path.suffix.lower() == ".xlsx":
             _write_workbook(chunks, draft)
+        elif path.suffix.lower() in (".tsv", *WORKBOOKS):
+            raise ValueError(f"predictions are written as .csv or .xlsx, not as {path.suffix}")
         else:
             # Excel takes a file for UTF-8 only if it has the mark, which ASCII can do without.
             _write_csv(chunks, draft, "utf-8" if is_ascii else "utf-8-sig")

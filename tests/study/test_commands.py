@@ -164,3 +164,8 @@ def test_figures_and_tables_move_with_the_results_that_they_show(command):
 
 def test_version(command):
     assert re.fullmatch(r"swarmkit \d\S+\n", command("--version"))
+
+
+def test_report_finds_a_column_of_best_fitness(command):
+    Path("other.csv").write_text("Run,Algorithm,Best_Fitness\n1,A,3\n1,B,2\n2,A,5\n2,B,1\n")
+    assert "B has the best mean rank" in command("report", "other.csv", "--minimize")

@@ -150,3 +150,8 @@ def test_levels_with_a_common_word_are_categories_but_a_stray_word_is_an_error(l
 def test_classes_as_numpy_saves_them(load, faults):
     labels = [f"{number:.18e}" for number in SHUFFLED % 3 + 10]
     assert load(faults.assign(fault=labels)).target.tolist() == labels
+
+
+def test_a_code_for_the_target_is_named(load, faults):
+    faults.insert(0, "code", np.repeat([7, 3, 5], 20))
+    assert "the target in another form: 'code'" in load(faults).notes[0]

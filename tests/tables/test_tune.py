@@ -140,3 +140,12 @@ def test_signs_come_back_as_typed(swarmkit, faults):
 def test_a_header_of_numbers_names_its_option(swarmkit, faults):
     faults.drop(columns="site").to_csv("bands.csv", index=False, header=[10, 250, "fault"])
     assert "--header-row 1" in swarmkit("tune bands.csv", status=1)
+
+
+def test_an_output_never_has_the_name_of_another_format(swarmkit, faults, write):
+    faults.to_csv("faults.csv", index=False)
+    other = write("my,data", "other.csv")
+    assert "names the model file" in swarmkit("tune faults.csv --out other.csv", status=1)
+    assert other.read_text() == "my,data"
+    swarmkit("tune faults.csv --budget 2")
+    assert "not as .xls" in swarmkit("predict model.npz faults.csv --out p.xls", status=1)
