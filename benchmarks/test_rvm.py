@@ -98,6 +98,8 @@ def peer_rvc(width, **settings):
 @pytest.mark.parametrize("width", WIDTHS)
 @pytest.mark.parametrize("name", [name for name in SETS if name != large("digits")])
 def test_five_folds(race, name, width):
+    if name in ("glass", "iris") and width == 12:
+        pytest.skip("fastrvm keeps no vector here, and then raises an error in predict")
     fitness = fitness_of(name)
     peers = {
         f"fastrvm (max_iter={CAP})": OneVsOneClassifier(peer_rvc(width, max_iter=CAP)),
