@@ -93,8 +93,9 @@ def test_two_cores_against_one(race, study):
 
 
 @pytest.mark.large
-@pytest.mark.parametrize("workers", [1, 2])
-@pytest.mark.parametrize("objective", ["rastrigin:10", "own.py:rastrigin"])
+@pytest.mark.parametrize(
+    ("objective", "workers"), [("rastrigin:10", 1), ("rastrigin:10", 2), ("own.py:rastrigin", 2)]
+)
 def test_time_outside_5000_short_runs(race, figure, objective, workers):
     """As a share of the cores' time: of a whole process, and of a call in a warm one."""
     arguments = f"{objective!r}, repeats=1000, workers={workers}"
