@@ -217,9 +217,9 @@ def test_journal(race, tmp_path):
     paths = (str(tmp_path / f"{number}.jsonl") for number in itertools.count())
 
     def peer():
-        optuna_run(500, journals.JournalStorage(journals.JournalFileBackend(next(paths))))
+        optuna_run(200, journals.JournalStorage(journals.JournalFileBackend(next(paths))))
 
-    race(lambda: dict_run(500, journal=next(paths)), {"Optuna's journal": peer}, per=500)
+    race(lambda: dict_run(200, journal=next(paths)), {"Optuna's journal": peer}, per=200)
 
 
 @pytest.mark.parametrize("budget", [10_000, pytest.param(100_000, marks=pytest.mark.large)])

@@ -38,11 +38,7 @@ class Shipped:
         return Shipped(cloudpickle.loads(packed))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _unpack, (self.pack(),)
-
-
-def _unpack(packed: bytes) -> Shipped:
-    return Shipped.unpack(packed)
+        return Shipped.unpack, (self.pack(),)
 
 
 class Raised:

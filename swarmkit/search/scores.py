@@ -5,6 +5,7 @@ from numbers import Number
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from swarmkit.arrays import Floats
 from swarmkit.objective import Outcome
@@ -84,10 +85,10 @@ def _cost(result: Any) -> float:
     raise TypeError(f"an objective must return one real number or an Outcome, not {result!r}")
 
 
-def _array(given: Any) -> Any:
+def _array(given: Any) -> NDArray[Any]:
     """A masked value is NaN: `asarray` alone would expose whatever number lies under the mask."""
     if isinstance(given, np.ma.MaskedArray) and given.dtype.kind in "fiu":
-        return given.astype(float).filled(np.nan)
+        return np.ma.filled(given.astype(float), np.nan)
     return np.asarray(given)
 
 

@@ -37,7 +37,7 @@ class Task:
         if is_jitted(self.function):
             argument = numba.float64[:, ::1] if self.vectorized else numba.float64[::1]
             with suppress(Exception):  # the first call meets the same error, and reports it
-                self.function.compile((argument,))  # type: ignore[attr-defined]
+                self.function.compile((argument,))
 
     def fill(
         self, arguments: Any, costs: Floats, violations: Floats, deadline: float = math.inf

@@ -168,6 +168,18 @@ def test_a_masked_constraint_is_violated():
     assert run(lambda x: x[0], constraints=lambda x: np.ma.sqrt(x[:1]) - 9).x[0] >= 0
 
 
+def test_a_vectorized_objective_may_reuse_the_array_that_it_returns():
+    out = np.empty(20)
+
+    def reusing(x):
+        out[:] = sphere(x)
+        return out
+
+    assert run(reusing, optimizer="lfoa", vectorized=True).fun == run(optimizer="lfoa").fun
+    run(reusing, vectorized=True, maximize=True)
+    assert (out >= 0).all()  # the driver changed the signs in a copy
+
+
 def test_a_value_may_come_in_a_tuple():
     assert run(lambda x: (sphere(x),)).fun == run().fun
 
