@@ -14,10 +14,10 @@ from swarmkit.optimizers.rng import Rng, fill_uniform, new_rng
 
 _MOST_FULL = 100  # variables, above which C is diagonal by default
 MOST_GROWTH = 512
-_PATIENCE = 4  # reviews
+_PATIENCE = 3  # reviews
 # The first generations learn from points as mirrored, or an optimum near a bound would compete with
 # its own image. Later ones learn from them as sampled, or one on a bound would never be reached.
-_EARLY = 15
+_EARLY = 8
 
 
 def usual_size(dim: int) -> int:
