@@ -1,7 +1,7 @@
 """Every example in the README and the manual runs.
 
-A page's Python blocks run in order as one script, and its `$ swarmkit` lines after that. A block
-with a title is a file of that name. Other blocks are only shown.
+A page's Python blocks and `$ swarmkit` lines run in order, as one script. A block with a title
+is a file of that name. Other blocks are only shown.
 """
 
 import re
@@ -19,25 +19,20 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r'^```(\w+)(?: title="(.+?)")?\n(.*?)^```', re.MULTILINE | re.DOTALL)
 
 
-def run(arguments, folder):
-    done = subprocess.run([sys.executable, *arguments], cwd=folder, capture_output=True, text=True)
-    assert done.returncode == 0, f"{arguments}\n{done.stdout}\n{done.stderr}"
-
-
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_examples_run(page, tmp_path):
-    script, commands = [], []
+    script = ["import subprocess"]
     for language, title, text in BLOCK.findall(page.read_text("utf-8")):
         if title:
             (tmp_path / title).write_text(text, "utf-8")
         elif language == "python":
             script.append(text)
         elif language == "console":
-            commands += re.findall(r"^\$ (swarmkit .*)", text.replace("\\\n", ""), re.MULTILINE)
+            for line in re.findall(r"^\$ (swarmkit .*)", text.replace("\\\n", ""), re.MULTILINE):
+                command = [sys.executable, "-m", *shlex.split(line, comments=True)]
+                script.append(f"subprocess.run({command!r}, check=True)")
     (tmp_path / "examples.py").write_text("\n".join(script), "utf-8")
-    run(["examples.py"], tmp_path)
-    for command in commands:
-        run(["-m", *shlex.split(command, comments=True)], tmp_path)
+    assert subprocess.run([sys.executable, "examples.py"], cwd=tmp_path).returncode == 0
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -42,10 +42,10 @@ def predict(
     check_output(out, [model_file, table_file])
     for note in table.notes:
         typer.echo(f"Note: {note}")
-    outside: Counter[str] = Counter()
+    outside, imputed = Counter[str](), Counter[str]()
 
     def chunks() -> Iterator["pd.DataFrame"]:
-        for chunk in model.predict_table(table, kept):
+        for chunk in model.predict_table(table, kept, imputed):
             outside.update(chunk[OUTSIDE].tolist())
             yield chunk
 
@@ -54,6 +54,9 @@ def predict(
     write_predictions(chunks(), out, is_ascii=is_ascii)
     typer.echo(f"Wrote {outside.total():,} predictions to {out}")
     del outside[""]
+    if imputed.total():
+        counts = ", ".join(f"{count:,} in {name!r}" for name, count in (+imputed).most_common(5))
+        typer.echo(f"Note: missing numbers were taken as the training median ({counts}).")
     if outside:
         counts = ", ".join(f"{count:,} by {name!r}" for name, count in outside.most_common(5))
         typer.echo(

@@ -1,5 +1,6 @@
 """Features as a matrix of numbers: missing values imputed, and text one-hot encoded."""
 
+from collections import Counter
 from dataclasses import dataclass
 from typing import Self
 
@@ -30,9 +31,12 @@ class NumberFeature:
         median, low, high = np.median(values), values.min() - margin, values.max() + margin
         return cls(str(column.name), float(median), float(low), float(high))
 
-    def encode(self, column: pd.Series, notation: cells.Notation) -> tuple[Floats, Bools]:
-        """The values with the median for missing ones, and which of them are unusual."""
+    def encode(
+        self, column: pd.Series, notation: cells.Notation, imputed: Counter[str]
+    ) -> tuple[Floats, Bools]:
+        """The values with the median for missing ones, which it counts, and which are unusual."""
         values = notation.finite_numbers(column)
+        imputed[self.name] += int(np.isnan(values).sum())
         is_outside = (values < self.low) | (values > self.high)
         return np.where(np.isnan(values), self.median, values)[:, None], is_outside
 
@@ -50,7 +54,9 @@ class TextFeature:
         counts = pd.Series(cells.map_cells(_category, column)).value_counts().sort_index()
         return cls(str(column.name), tuple(sorted(counts.nlargest(MAX_CATEGORIES).index)))
 
-    def encode(self, column: pd.Series, notation: cells.Notation) -> tuple[Floats, Bools]:
+    def encode(
+        self, column: pd.Series, notation: cells.Notation, imputed: Counter[str]
+    ) -> tuple[Floats, Bools]:
         """A column of 0 and 1 for each category, and which rows are in none of them."""
         places = cells.map_cells(self._place, column).astype(int)
         return np.equal.outer(places, range(len(self.categories))).astype(float), places < 0
@@ -83,11 +89,15 @@ class Encoder:
 
     def transform(self, frame: pd.DataFrame) -> Floats:
         """The matrix for a frame that has all of `names`."""
-        return self.encode(frame, cells.Notation())[0]
+        return self.encode(frame, cells.Notation(), Counter())[0]
 
-    def encode(self, frame: pd.DataFrame, notation: cells.Notation) -> tuple[Floats, cells.Texts]:
+    def encode(
+        self, frame: pd.DataFrame, notation: cells.Notation, imputed: Counter[str]
+    ) -> tuple[Floats, cells.Texts]:
         """The matrix, and for each row the first column that is far outside training, or ""."""
-        parts = [feature.encode(frame[feature.name], notation) for feature in self.features]
+        parts = [
+            feature.encode(frame[feature.name], notation, imputed) for feature in self.features
+        ]
         outside = np.full(len(frame), "", dtype=object)
         for name, (_, is_outside) in zip(self.names[::-1], parts[::-1], strict=True):
             outside[is_outside] = name

@@ -1,5 +1,6 @@
 """A tuned model with its preprocessing: from the rows of a table to predictions."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -56,10 +57,15 @@ class Model:
         names = [cells.clean(name) for name in frame.columns]
         has_header = not isinstance(frame.columns, pd.RangeIndex)
         places = self.schema.locate(self.encoder.names, names, has_header)
-        return self._predict(frame, places, cells.Notation())
+        return self._predict(frame, places, cells.Notation(), Counter())
 
-    def predict_table(self, table: Table, keep: Sequence[str] = ()) -> Iterator[pd.DataFrame]:
-        """Predict a file, some rows at a time. The columns in `keep` come first, as typed."""
+    def predict_table(
+        self, table: Table, keep: Sequence[str], imputed: Counter[str]
+    ) -> Iterator[pd.DataFrame]:
+        """Predict a file, some rows at a time, and count each column's missing numbers.
+
+        The columns in `keep` come first, as typed.
+        """
         with naming(table.name):
             places = self.schema.locate(self.encoder.names, table.columns, table.has_header)
             text = [
@@ -69,17 +75,21 @@ class Model:
             ]
             width = len(table.columns) + len(self.weights.mean) + len(self.classes)
             for chunk in table.chunks({*keep, *text}, max(1000, CHUNK_CELLS // width)):
-                results = self._predict(chunk, places, table.notation)
+                results = self._predict(chunk, places, table.notation, imputed)
                 kept = chunk[list(keep)].rename(
                     columns={name: f"input {name}" for name in results.columns}
                 )
                 yield pd.concat([kept, results], axis=1)
 
     def _predict(
-        self, frame: pd.DataFrame, places: list[int], notation: cells.Notation
+        self,
+        frame: pd.DataFrame,
+        places: list[int],
+        notation: cells.Notation,
+        imputed: Counter[str],
     ) -> pd.DataFrame:
         features = frame.iloc[:, places].set_axis(self.encoder.names, axis=1)
-        matrix, outside = self.encoder.encode(features, notation)
+        matrix, outside = self.encoder.encode(features, notation, imputed)
         values = self.weights.predict(matrix, len(self.classes))
         names = [f"probability_{label}" for label in self.classes] or ["prediction", "std"]
         results = pd.DataFrame(values, index=frame.index, columns=names)

@@ -1,3 +1,5 @@
+from collections import Counter
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -122,7 +124,7 @@ def test_too_many_rows_are_refused_without_reading_on(write):
 def test_the_encoder_knows_only_its_training_rows():
     encoder = Encoder.fit(pd.DataFrame({"x": [1, 2, 9, np.nan], "kind": ["a", "b", "?", "a"]}))
     new = pd.DataFrame({"kind": ["B", "c", None, "a"], "x": [np.nan, 3, 4, 900]})
-    matrix, outside = encoder.encode(new, Notation())
+    matrix, outside = encoder.encode(new, Notation(), Counter())
     assert matrix.tolist() == [[2, 0, 0, 1], [3, 0, 0, 0], [4, 1, 0, 0], [900, 0, 1, 0]]
     assert outside.tolist() == ["", "kind", "", "x"]
 

@@ -153,3 +153,9 @@ def test_damaged_and_foreign_files(tmp_path):
     np.savez(path, swarmkit_model=json.dumps({"version": VERSION + 1}))
     with pytest.raises(ValueError, match="upgrade swarmkit"):
         sk.load_model(path)
+
+
+def test_missing_numbers_are_counted_on_screen(fit, predict, faults):
+    fit(faults)
+    assert "missing" not in predict(faults)[1]
+    assert "(7 in 'heat')" in predict(faults.assign(heat=faults["heat"][7:]))[1]
