@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import Field
 
 from swarmkit.arrays import Floats
-from swarmkit.compiled import kernel
+from swarmkit.compiled import kernel, light_kernel
 from swarmkit.optimizers.base import Optimizer, Problem
 from swarmkit.optimizers.hops import hop, hops_of
 from swarmkit.optimizers.ranking import better, ranked
@@ -103,7 +103,7 @@ class DE(Optimizer[Population]):
         state.tell(points, costs, violations)
 
 
-@kernel
+@light_kernel
 def _breed(
     rng: Rng,
     pool: Floats,
@@ -122,17 +122,23 @@ def _breed(
         slot = below(rng, _MEMORY)
         f, cr = _draw_controls(rng, memory[slot, 0], memory[slot, 1], progress)
         controls[row, 0], controls[row, 1] = f, cr
-        best, a, b = below(rng, elite), (row + 1 + below(rng, size - 1)) % size, row
-        while b in (row, a):
+        best, a, b = below(rng, elite), below(rng, size - 1), row
+        a += a >= row
+        while (b == row) | (b == a):
             b = below(rng, size + archived)
         b += (b >= size) * (len(pool) // 2 - size)
         trials[row, below(rng, dim)] = -1.0  # one variable always crosses
+        outside = False
         for axis in range(dim):
             x = pool[row, axis]
             v = x + weight * f * (pool[best, axis] - x) + f * (pool[a, axis] - pool[b, axis])
-            if not 0 <= v <= 1:
-                v = uniform(rng) if progress < _EXPLORING else (x + (v > 1)) / 2
-            trials[row, axis] = v if trials[row, axis] < cr else x
+            gene = v if trials[row, axis] < cr else x
+            trials[row, axis] = gene
+            outside |= (gene < 0) | (gene > 1)
+        for axis in range(dim if outside else 0):
+            if not 0 <= trials[row, axis] <= 1:
+                halfway = (pool[row, axis] + (trials[row, axis] > 1)) / 2
+                trials[row, axis] = uniform(rng) if progress < _EXPLORING else halfway
 
 
 @kernel
@@ -163,12 +169,13 @@ def _select(
 ) -> tuple[int, int]:
     """Return the new size of the archive, and the memory's next slot."""
     size, dim = points.shape
-    gains = np.zeros(size)
+    gains, changed = np.zeros(size), False
     for row in range(size):
         cost, violation = scores[0, row], scores[1, row]
         if better(cost, violation, costs[row], violations[row]):
             continue
         gain = cost - costs[row] if violation == violations[row] else violation - violations[row]
+        changed |= gain > 0
         if 0 < gain < math.inf:
             place = len(pool) // 2 + (archived if archived < size else below(rng, size))
             gains[row], archived = gain, min(archived + 1, size)
@@ -177,7 +184,8 @@ def _select(
         scores[0, row], scores[1, row] = costs[row], violations[row]
         for axis in range(dim):
             pool[row, axis] = points[row, axis]
-    _sort(pool, scores, size)
+    if changed:
+        _sort(pool, scores, size)
     return min(archived, new_size), _learn(memory, slot, controls, gains)
 
 

@@ -31,9 +31,9 @@ class Descent:
         self.gradient, self.step, self.direction = np.zeros((3, len(x)))
         self.central, self.reach, self.slope = False, _FIRST_REACH, 0.0
         self.line: dict[float, float] = {}  # the cost at each length, during a line search
-        # Spare workers try longer and shorter steps as well.
-        spare = np.arange(min(problem.batch, 16))
-        self.lengths = self.factors = 1.5 ** ((-1) ** spare * ((spare + 1) // 2))
+        # Lengths are tried two at a time, or more if there are the workers for it.
+        spare = np.arange(np.clip(problem.batch, 2, 16))
+        self.lengths = self.factors = 2.5 ** (np.where(spare % 2, spare + 1, -spare) / 2)
 
     @property
     def converged(self) -> bool:

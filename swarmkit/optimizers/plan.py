@@ -175,5 +175,5 @@ class Plan:
 
     def _evolution(self, mean: Floats, growth: float, rival: float) -> Step:
         self.growth = max(growth, 1.0)
-        size = int(self.growth * usual_size(self.dim))
+        size = 2 * round(self.growth * usual_size(self.dim) / 2)  # even, to share among workers
         return Evolution(self.rng, self.problem, mean, 0.2, size, rival), math.inf

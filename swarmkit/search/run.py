@@ -5,8 +5,10 @@ from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numba.core.event import install_listener
 from numba.extending import is_jitted
 
+from swarmkit.search.clock import CompileClock
 from swarmkit.search.evaluation import Direct, Engine, Inline, Piecewise, Vectorized
 from swarmkit.search.jitted import Jitted
 from swarmkit.search.options import Options
@@ -25,6 +27,8 @@ def run(search: Search, task: Task, options: Options, seeded: bool) -> Result:
     """Run a search to its end. The heavier parts are imported only by the runs that use them."""
     try:
         with ExitStack() as stack:
+            if search.max_time < np.inf:
+                stack.enter_context(install_listener("numba:compile", CompileClock(search)))
             journal = _journal(search, task, options, seeded, stack)
             evaluator = _evaluator(search, task, options, journal, stack)
             if options.progress:
@@ -54,10 +58,10 @@ def _attach(error: BaseException, result: Result) -> None:
 
 
 def _loop(search: Search, evaluator: Direct | Piecewise, options: Options) -> None:
-    callback, deadline = options.callback, search.deadline
+    callback = options.callback
     guarded = evaluator if isinstance(evaluator, Piecewise) else None
     while not search.reason:
-        evaluator.evaluate(search.propose(), deadline)
+        evaluator.evaluate(search.propose(), search.deadline)
         search.accept()
         if guarded:
             search.last_error = guarded.last_error

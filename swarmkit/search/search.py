@@ -178,6 +178,11 @@ class Search:
         """Measure the pace of evaluations from now on."""
         self._mark = self.record.nfev, perf_counter()
 
+    def postpone(self, seconds: float) -> None:
+        """Leave some time that has passed out of the deadline and the pace."""
+        self.deadline += seconds
+        self._mark = self._mark[0], self._mark[1] + seconds
+
     def _plan(self) -> int:
         """The length of the next segment: the budget that is left, or what fits in the time.
 

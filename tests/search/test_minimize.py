@@ -3,6 +3,9 @@
 import _thread
 import io
 import math
+import os
+import subprocess
+import sys
 import time
 from decimal import Decimal
 
@@ -308,3 +311,12 @@ def test_bad_input_is_named_before_any_evaluation(options, message):
 def test_bad_variables(kind, arguments, message):
     with pytest.raises((ValueError, TypeError), match=message):
         kind(*arguments)
+
+
+def test_max_time_leaves_out_our_own_compiling(tmp_path):
+    script = (
+        "import swarmkit as sk\n"
+        "assert sk.minimize(lambda x: x @ x, [(-5, 4)] * 2, 'foa', max_time=0.2).fun < 1e-6"
+    )
+    cold = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    assert subprocess.run([sys.executable, "-c", script], env=cold).returncode == 0
