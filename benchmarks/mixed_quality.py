@@ -107,7 +107,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--solvers", nargs="+", choices=SOLVERS, default=list(SOLVERS))
     parser.add_argument("--budgets", nargs="+", type=int, default=[300, 3000])
-    parser.add_argument("--seeds", nargs="+", type=int, default=range(104, 120))
+    parser.add_argument("--seeds", nargs="+", type=int, default=range(104, 112))
     parser.add_argument("--workers", type=int)
     given = parser.parse_args()
     with ProcessPoolExecutor(given.workers) as pool:

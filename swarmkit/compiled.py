@@ -37,7 +37,7 @@ def _compile(function: Function, **options: Any) -> Function:
     # numba names a cache file after the function, and checks only that function's own file. With
     # this suffix, an edit or upgrade of a kernel that it calls in another file is noticed too.
     function.__qualname__ += f"_{_imported_stamp(function.__module__):08x}"
-    options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True} | options
+    options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, **options}
     try:
         return cast(Function, numba.njit(cache=True, **options)(function))
     except RuntimeError:  # no cache folder is writable

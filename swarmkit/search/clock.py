@@ -8,7 +8,7 @@ from numba.core.event import Listener
 from swarmkit.search.search import Search
 
 
-class CompileClock(Listener):  # type: ignore[misc]
+class CompileClock(Listener):
     """Listens to "numba:compile", and gives the search that time back."""
 
     def __init__(self, search: Search) -> None:
