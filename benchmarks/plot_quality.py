@@ -7,6 +7,7 @@ import matplotlib
 from matplotlib.figure import Figure
 
 DOCS = Path(__file__).parents[1] / "docs"
+BUDGETS = ["100", "1,000", "10,000"]
 SHOWN = {
     "`Auto`": ("#0072B2", "o"),
     "pycma, IPOP": ("#D55E00", "s"),
@@ -24,7 +25,7 @@ def main():
             row = re.search(rf"^\| {re.escape(name)} \|(.*)", text, re.MULTILINE)[1]
             shares = [float(share) for share in re.findall(r"0\.\d+", row)][3 * panel :][:3]
             label = None if panel else name.replace("`", "")
-            axes.plot(["100", "1,000", "10,000"], shares, color=colour, marker=marker, label=label)
+            axes.plot(BUDGETS[: len(shares)], shares, color=colour, marker=marker, label=label)
         axes.set(title=f"{(5, 10, 20)[panel]} variables", xlabel="evaluations for each variable")
         axes.set(ylim=(0, 1), ylabel=None if panel else "share of BBOB targets reached")
         axes.spines[["top", "right"]].set_visible(False)
