@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from pydantic import BaseModel, ConfigDict
 
@@ -45,6 +45,10 @@ class Optimizer(BaseModel, ABC, Generic[State]):
     """
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    def __class_getitem__(cls, state: Any) -> Any:
+        # The state's type is for checkers. pydantic would make a class that workers cannot import.
+        return cls
 
     @abstractmethod
     def start(self, problem: Problem, seed: int) -> State:

@@ -18,7 +18,9 @@ def test_report_of_our_own_runs_gives_the_same_tables_and_curves(command):
     optimizers = {"=a, b": "ga", "=A, B": "ga", "007": "pso"}
     sk.compare("ackley:2", optimizers, repeats=7, budget=60, workers=1, out="out")
     command("report", "out/runs.csv", "--minimize")
-    for name in ["summary.csv", "tables/tests.csv", "figures/curves-ackley-2.svg"]:
+    summaries = [pd.read_csv(Path(folder, "summary.csv")) for folder in ("report", "out")]
+    pd.testing.assert_frame_equal(*summaries, rtol=1e-14)  # pandas 2 can misread the last digit
+    for name in ["tables/tests.csv", "figures/curves-ackley-2.svg"]:
         assert Path("report", name).read_bytes() == Path("out", name).read_bytes()
 
 

@@ -1,3 +1,5 @@
+import subprocess
+import sys
 import threading
 from pathlib import Path
 
@@ -74,3 +76,17 @@ def test_a_split_scores_each_width_once_even_across_a_resume():
     study = sk.compare("rvm:wine", ["random", "ga", "pso"], **settings)
     stored = pd.read_json("out/store.jsonl", lines=True)["widths"].dropna().map(len)
     assert stored.sum() == len(study.widths["rvm:wine"]) < 180
+
+
+def test_a_scripts_own_typed_optimizer_reaches_the_workers():
+    script = (
+        "import swarmkit as sk\n"
+        "class State: pass\n"
+        "class Middle(sk.Optimizer[State]):\n"
+        "    def start(self, problem, seed): return State()\n"
+        "    def ask(self, state): return [[0.5, 0.5]]\n"
+        "    def tell(self, *scores): pass\n"
+        "runs = sk.compare('sphere:2', [Middle()], repeats=2, budget=3, workers=2).runs\n"
+        "assert list(runs['evaluations']) == [3, 3]"
+    )
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0
