@@ -44,7 +44,7 @@ class Optimizer(BaseModel, ABC, Generic[State]):
     All that changes during a run lives in the state, so one optimizer serves many runs at once.
     """
 
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     def __class_getitem__(cls, state: Any) -> Any:
         # The state's type is for checkers. pydantic would make a class that workers cannot import.
