@@ -196,7 +196,7 @@ def test_width_search_on_two_threads(race, name):
 
 
 LARGE_FIT = """
-import resource, sys, time
+import re, sys, time
 import swarmkit as sk
 from sklearn.datasets import make_classification, make_friedman1
 kind, rows = sys.argv[1], int(sys.argv[2])
@@ -206,13 +206,13 @@ else:
     X, y = make_friedman1(rows, 20, noise=1, random_state=0)
 model, start = getattr(sk, kind)().fit(X[:100], y[:100]), time.perf_counter()
 model.fit(X, y)
-unit = 1 if sys.platform == "darwin" else 1024
-peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
+# getrusage would report the parent's peak, which a child inherits.
+peak = 1024 * int(re.search(r"VmHWM:\\s*([0-9]+)", open("/proc/self/status").read())[1])
 print(time.perf_counter() - start, peak / 1e9, len(model.relevance_))
 """
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="reads the peak memory from `resource`")
+@pytest.mark.skipif(sys.platform != "linux", reason="reads the peak memory from /proc")
 @pytest.mark.parametrize("rows", [large(5000), large(50_000)])
 @pytest.mark.parametrize("kind", ["RVC", "RVR"])
 def test_large_fit(figure, kind, rows):
