@@ -144,12 +144,10 @@ class RVR(RegressorMixin, _RVM):  # type: ignore[misc]
     def predict(self, X: ArrayLike, return_std: bool = False) -> Floats | tuple[Floats, Floats]:
         """The posterior mean and, on request, the standard deviation of a new measurement."""
         rows = inputs.rows_to_predict(self, X, "predictor_")
-        means = self.predictor_.means(rows)
-        if not return_std:
-            return means
-        return means, self.predictor_.deviations(rows, self.covariance_factor_, self.noise_std_)
+        if return_std:
+            return self.predictor_.means_and_deviations(rows)
+        return self.predictor_.means(rows)
 
     def _keep(self, predictor: Predictor) -> Self:
         self.noise_std_ = predictor.machine.noise_std
-        self.covariance_factor_ = predictor.machine.covariance_factor
         return super()._keep(predictor)

@@ -38,13 +38,15 @@ class Predictor:
         """A regressor's predictions."""
         return np.concatenate([outputs[0] for _, outputs in self._blocks(rows)])
 
-    def deviations(self, rows: Floats, factor: Floats, noise_std: float) -> Floats:
-        """The standard deviation of a new measurement, given the covariance factor."""
-        variances = [
-            ((factor[:, :1] + factor[:, 1:] @ values[self.machine.vectors]) ** 2).sum(axis=0)
-            for values, _ in self._blocks(rows)
-        ]
-        return np.asarray(np.sqrt(np.concatenate(variances) + noise_std**2))
+    def means_and_deviations(self, rows: Floats) -> tuple[Floats, Floats]:
+        """A regressor's predictions, and the standard deviation of a new measurement at each."""
+        machine, factor = self.machine, self.machine.covariance_factor
+        means, variances = [], []
+        for values, outputs in self._blocks(rows):
+            spread = factor[:, :1] + factor[:, 1:] @ values[machine.vectors]
+            means.append(outputs[0])
+            variances.append((spread**2).sum(axis=0))
+        return np.concatenate(means), np.sqrt(np.concatenate(variances) + machine.noise_std**2)
 
     def _blocks(self, rows: Floats) -> Iterator[tuple[Floats, Floats]]:
         """The kernel values and the outputs, for as many rows at a time as suit the cache."""

@@ -47,8 +47,8 @@ class Weights:
             machine.outputs,
             machine.vectors,
             machine.weights,
-            np.array(getattr(rvm, "noise_std_", 0.0)),
-            getattr(rvm, "covariance_factor_", np.zeros((0, 0))),
+            np.array(machine.noise_std),
+            machine.covariance_factor,
         )
 
     def fits(self, inputs: int, classes: int) -> bool:
@@ -75,11 +75,11 @@ class Weights:
 
     def predict(self, matrix: Floats, classes: int) -> Floats:
         """For each row its class probabilities or, with no classes, its mean and deviation."""
-        machine = Machine(self.intercepts, self.term_outputs, self.term_vectors, self.term_weights)
+        terms = self.term_outputs, self.term_vectors, self.term_weights
+        machine = Machine(self.intercepts, *terms, float(self.noise), self.covariance_factor)
         places = np.arange(len(self.vectors))
         predictor = Predictor(Kernel(), float(self.width), self.vectors, places, machine)
         rows = (matrix - self.mean) / self.scale
         if classes:
             return predictor.probabilities(rows, classes)
-        deviations = predictor.deviations(rows, self.covariance_factor, float(self.noise))
-        return np.column_stack([predictor.means(rows), deviations])
+        return np.column_stack(predictor.means_and_deviations(rows))
