@@ -29,13 +29,8 @@ class AxisSearch:
         self.places, self.heights = np.zeros((2, len(x), _MOST_ROUNDS + 1))
         self.places[:, 0], self.base, self.probes = x, x.copy(), np.empty(len(x))
         fill_uniform(rng, self.probes)
-        self.cost, self.rounds, self.idle, self.testing, self.done = (
-            math.inf,
-            0,
-            0,
-            not always,
-            False,
-        )
+        self.cost, self.rounds, self.idle = math.inf, 0, 0
+        self.testing, self.done = not always, False
 
     def ask(self) -> Floats:
         """The probes, the base, and perhaps the probes joined."""

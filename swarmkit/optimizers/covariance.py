@@ -59,7 +59,7 @@ def sample(
     for k in range(size):
         for i in range(n):
             z[k, i] = normal(rng)
-    steps = z if len(factor) == 1 else products(z, np.arange(size), factor, False)
+    steps = z if len(factor) == 1 else products(z, np.arange(size), factor, np.False_)
     for k in range(size):
         for i in range(n):
             y[k, i] = steps[k, i] * factor[0, i] if len(factor) == 1 else steps[k, i]
@@ -178,7 +178,7 @@ def _reshape(
         for i in range(n):
             covariance[0, i] = keep * covariance[0, i] + dot(steps[i], shares[i], steps.shape[1])
         return
-    update = products(steps, np.arange(n), shares, True)
+    update = products(steps, np.arange(n), shares, np.True_)
     for i in range(n):
         for j in range(covariance.shape[1]):
             covariance[i, j] = keep * covariance[i, j] + update[i, j] if j <= i else 0.0

@@ -31,13 +31,11 @@ class Population:
         size = size or round(max(10, min(usual, budget / _BUDGET_PER_MEMBER)))
         self.first_size, self.last_size = max(size, problem.batch), max(_LEAST_SIZE, problem.batch)
         self.rng, self.hops, self.budget = rng, hops_of(problem), budget
-        self.size, self.archived, self.spent, self.slot = self.first_size, 0, 0, 0
-        self.pool, self.trials = (
-            np.zeros((2 * self.size, problem.dim)),
-            np.empty((self.size, problem.dim)),
-        )
-        self.scores = np.full((2, self.size), math.inf)  # costs and violations
-        self.controls = np.zeros((self.size, 2))  # each trial's F and CR
+        self.archived = self.spent = self.slot = 0
+        self.pool = np.zeros((2 * self.first_size, problem.dim))
+        self.trials = np.empty((self.first_size, problem.dim))
+        self.scores = np.full((2, self.first_size), math.inf)  # costs and violations
+        self.controls = np.zeros((self.first_size, 2))  # each trial's F and CR
         self.memory = np.array([[0.3, 0.8]] * (_MEMORY - 1) + [[0.9, 0.9]])
         fill_uniform(rng, self.trials)
 
@@ -76,8 +74,8 @@ class Population:
             self.rng, self.pool, self.scores, self.archived, size,
             self.memory, self.slot, self.controls, points, costs, violations,
         )  # fmt: skip
-        if size < self.size:
-            self.size, self.trials = size, self.trials[:size]
+        if size < len(self.trials):
+            self.trials = self.trials[:size]
 
 
 class DE(Optimizer[Population]):
