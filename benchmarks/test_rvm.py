@@ -26,7 +26,7 @@ from sklearn.svm import SVC
 
 import objectives
 import swarmkit as sk
-from swarmkit.data import bundled
+from swarmkit.tables import bundled
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 large = partial(pytest.param, marks=pytest.mark.large)

@@ -13,10 +13,10 @@ import pandas as pd
 import psutil
 import pytest
 
-from swarmkit.data.dataset import load_dataset
+from swarmkit.tables.dataset import load_dataset
 
 SWARMKIT = shutil.which("swarmkit", path=sysconfig.get_path("scripts"))
-VEHICLE = str(files("swarmkit.data").joinpath("uci", "vehicle.csv"))
+VEHICLE = str(files("swarmkit.tables").joinpath("uci", "vehicle.csv"))
 GRID_SEARCH = """
 import sys, joblib, numpy as np, pandas as pd
 from sklearn.model_selection import GridSearchCV

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from swarmkit import checks
-from swarmkit.arrays import Floats
+from swarmkit._core import checks
+from swarmkit._core.arrays import Floats
 from swarmkit.objective import Objective
 
 FUNCTIONS = 24

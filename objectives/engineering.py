@@ -6,7 +6,7 @@ Each constraint is divided by its limit, so that violations of different units a
 import math
 from collections.abc import Callable
 
-from swarmkit.arrays import Floats
+from swarmkit._core.arrays import Floats
 from swarmkit.objective import Objective, Outcome
 from swarmkit.variables import Int
 

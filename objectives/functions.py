@@ -16,7 +16,7 @@ from numbers import Integral
 import numpy as np
 from numpy import pi
 
-from swarmkit.arrays import Floats
+from swarmkit._core.arrays import Floats
 from swarmkit.objective import Objective
 
 Formula = Callable[[Floats], Floats]

@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from swarmkit.arrays import Floats, Ints
-from swarmkit.data import bundled
+from swarmkit._core.arrays import Floats, Ints
 from swarmkit.objective import Objective
 from swarmkit.rvm.fitness import Fitness, rounded
 from swarmkit.rvm.kernels import checked_width
@@ -17,6 +16,7 @@ from swarmkit.rvm.limits import check_classes, check_rows
 from swarmkit.rvm.machine import train
 from swarmkit.rvm.predictor import Predictor
 from swarmkit.rvm.tasks import first_twins, plan
+from swarmkit.tables import bundled
 
 WIDTHS = (0.0, 500.0)
 TEST_SHARE = 0.3
@@ -103,7 +103,7 @@ def _load(data: Any, reading: dict[str, Any]) -> tuple[str, Any, NDArray[Any], t
             raise ValueError(
                 f"{str(data)!r} is neither a file nor a bundled set ({', '.join(bundled.NAMES)})"
             )
-        from swarmkit.data.dataset import load_dataset
+        from swarmkit.tables.dataset import load_dataset
 
         dataset = load_dataset(data, **reading)
         return Path(data).name, dataset.features, dataset.target, dataset.notes
@@ -139,6 +139,6 @@ def _encode(source: Any, training: Ints) -> Floats:
     """A table's missing values and categories are filled in from the training rows alone."""
     if isinstance(source, np.ndarray):
         return source
-    from swarmkit.data.encoder import Encoder
+    from swarmkit.tables.encoder import Encoder
 
     return Encoder.fit(source.iloc[training]).transform(source)

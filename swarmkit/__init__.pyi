@@ -1,5 +1,7 @@
 # The public names. Type checkers read this file, and `__init__.py` imports from it on demand.
 
+from .integration.scipy_method import scipy_method as scipy_method
+from .integration.search_cv import SwarmSearchCV as SwarmSearchCV
 from .objective import Objective as Objective
 from .objective import Outcome as Outcome
 from .optimizers.auto import Auto as Auto
@@ -18,12 +20,10 @@ from .search.journal import read_journal as read_journal
 from .search.minimize import maximize as maximize
 from .search.minimize import minimize as minimize
 from .search.result import Result as Result
-from .search.scipy_method import scipy_method as scipy_method
 from .search.search import Search as Search
 from .study.compare import compare as compare
 from .study.results import Study as Study
-from .tuning.model_file import load_model as load_model
-from .tuning.search_cv import SwarmSearchCV as SwarmSearchCV
+from .tables.model_file import load_model as load_model
 from .tuning.tuned import TunedRVC as TunedRVC
 from .tuning.tuned import TunedRVR as TunedRVR
 from .variables import Choice as Choice

@@ -11,9 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from swarmkit import checks
-from swarmkit.arrays import Floats
-from swarmkit.compiled import light_kernel
+from swarmkit._core import checks
+from swarmkit._core.arrays import Floats
+from swarmkit._core.compiled import light_kernel
 from swarmkit.variables import Choice, Float, Int, Variable
 
 

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from swarmkit import registry
-from swarmkit.arrays import Floats
+from swarmkit._core.arrays import Floats
 from swarmkit.objective import Outcome
 from swarmkit.optimizers.base import Optimizer
 from swarmkit.search.minimize import minimize

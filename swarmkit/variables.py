@@ -5,7 +5,7 @@ from collections.abc import Iterable, Set
 from dataclasses import dataclass
 from typing import Any
 
-from swarmkit import checks
+from swarmkit._core import checks
 
 _LARGEST_INT = 2**52  # a float holds each integer up to here, and the half between two
 

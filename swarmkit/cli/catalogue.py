@@ -12,7 +12,7 @@ from swarmkit.cli.terminal import console
 def show() -> None:
     """List the optimizers, objectives and data sets."""
     from swarmkit import registry
-    from swarmkit.data import bundled
+    from swarmkit.tables import bundled
 
     _print("Optimizers", registry.optimizer_names(), registry.optimizer)
     _print("Objectives", registry.objective_names(), registry.objective_factory)

@@ -16,7 +16,7 @@ def paper(
     """Run the LFOA-RVM paper's whole experiment, and test its claims. The same command resumes."""
     from swarmkit.cli.study_output import conclude, resumable
     from swarmkit.cli.terminal import console, print_table
-    from swarmkit.study.paper import run_paper
+    from swarmkit.paper.experiment import run_paper
 
     sizes = options.given(repeats=repeats, budget=budget, seed=seed)
     with resumable():

@@ -29,12 +29,12 @@ def predict(
     sheet: table_options.Sheet = None,
 ) -> None:
     """Predict each row of a table, with class probabilities or a standard deviation."""
-    from swarmkit.data.layout import Layout
-    from swarmkit.data.table import open_table
-    from swarmkit.tuning.model import OUTSIDE
-    from swarmkit.tuning.model_file import load_model
+    from swarmkit.tables.layout import Layout
+    from swarmkit.tables.model import OUTSIDE
+    from swarmkit.tables.model_file import load_model
+    from swarmkit.tables.predictions import write_predictions
+    from swarmkit.tables.table import open_table
     from swarmkit.tuning.outputs import check_output
-    from swarmkit.tuning.predictions import write_predictions
 
     model = load_model(model_file)
     table = open_table(table_file, Layout(encoding, separator, decimal, header_row, sheet))

@@ -32,10 +32,10 @@ def report(
         raise ValueError("say which values are better: give either --minimize or --maximize")
 
     from swarmkit.cli.study_output import show
-    from swarmkit.data.layout import Layout
     from swarmkit.report.files import writable_folder
     from swarmkit.study.external import read_study
     from swarmkit.study.publish import write_report
+    from swarmkit.tables.layout import Layout
 
     if history is None and runs.name == "runs.csv" and runs.with_name("history.csv").exists():
         history = runs.with_name("history.csv")

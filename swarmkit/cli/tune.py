@@ -10,7 +10,7 @@ from swarmkit.cli.options import option
 from swarmkit.cli.terminal import console, print_table
 
 if TYPE_CHECKING:
-    from swarmkit.tuning.summary import Section
+    from swarmkit.tables.summary import Section
 
 _TABLE = "A CSV, TSV, space-separated, Excel or ARFF file of up to 100,000 rows."
 _TARGET = "The column to predict, by name or by number from 1."
@@ -40,9 +40,9 @@ def tune(
     sheet: table_options.Sheet = None,
 ) -> None:
     """Tune a Relevance Vector Machine on a table, test it, and save it with a report."""
-    from swarmkit.data.dataset import load_dataset, load_test
-    from swarmkit.data.layout import Layout
-    from swarmkit.data.source import WORKBOOKS
+    from swarmkit.tables.dataset import load_dataset, load_test
+    from swarmkit.tables.layout import Layout
+    from swarmkit.tables.source import WORKBOOKS
     from swarmkit.tuning.outputs import check_output, replacing
 
     layout = Layout(encoding, separator, decimal, header_row, sheet)
@@ -64,9 +64,9 @@ def tune(
     check_output(page, [table, test])
 
     from swarmkit.report.tuning_page import write_tuning_page
-    from swarmkit.tuning import summary
-    from swarmkit.tuning.model_file import save_model
-    from swarmkit.tuning.training import train
+    from swarmkit.tables import summary
+    from swarmkit.tables.model_file import save_model
+    from swarmkit.tables.training import train
 
     sections = [_show(summary.describe_data(dataset))]
     with console().status("Tuning"):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from swarmkit.arrays import Floats
+from swarmkit._core.arrays import Floats
 from swarmkit.optimizers.base import Optimizer, Problem
 from swarmkit.optimizers.cmaes import somewhere
 from swarmkit.optimizers.plan import Plan

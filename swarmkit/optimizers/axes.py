@@ -8,8 +8,8 @@ import math
 
 import numpy as np
 
-from swarmkit.arrays import Floats
-from swarmkit.compiled import kernel
+from swarmkit._core.arrays import Floats
+from swarmkit._core.compiled import kernel
 from swarmkit.optimizers.rng import Rng, fill_uniform
 
 _MOST_ROUNDS = 400

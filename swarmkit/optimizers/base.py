@@ -6,7 +6,7 @@ from typing import Any, Generic, TypeVar
 
 from pydantic import BaseModel, ConfigDict
 
-from swarmkit.arrays import Bools, Floats, Ints
+from swarmkit._core.arrays import Bools, Floats, Ints
 
 State = TypeVar("State")
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from swarmkit.compiled import kernel
+from swarmkit._core.compiled import kernel
 
 
 @kernel

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from pydantic import Field
 
-from swarmkit.arrays import Floats
-from swarmkit.linalg import padded
+from swarmkit._core.arrays import Floats
+from swarmkit._core.linalg import padded
 from swarmkit.optimizers.base import Optimizer, Problem
 from swarmkit.optimizers.covariance import LEAST_DEVIATION, MEAN, adapt, defaults, inject, sample
 from swarmkit.optimizers.rng import Rng, fill_uniform, new_rng

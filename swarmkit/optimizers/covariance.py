@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from swarmkit.arrays import Floats, Ints
-from swarmkit.compiled import fast_kernel
-from swarmkit.linalg import cholesky, dot, padded, products
+from swarmkit._core.arrays import Floats, Ints
+from swarmkit._core.compiled import fast_kernel
+from swarmkit._core.linalg import cholesky, dot, padded, products
 from swarmkit.optimizers.box import reflect
 from swarmkit.optimizers.ranking import ranked
 from swarmkit.optimizers.rng import Rng, normal

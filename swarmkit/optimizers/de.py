@@ -8,8 +8,8 @@ import math
 import numpy as np
 from pydantic import Field
 
-from swarmkit.arrays import Floats
-from swarmkit.compiled import kernel, light_kernel
+from swarmkit._core.arrays import Floats
+from swarmkit._core.compiled import kernel, light_kernel
 from swarmkit.optimizers.base import Optimizer, Problem
 from swarmkit.optimizers.hops import hop, hops_of
 from swarmkit.optimizers.ranking import better, ranked

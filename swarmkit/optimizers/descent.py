@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from swarmkit.arrays import Floats
-from swarmkit.compiled import fast_kernel, kernel
-from swarmkit.linalg import dot
+from swarmkit._core.arrays import Floats
+from swarmkit._core.compiled import fast_kernel, kernel
+from swarmkit._core.linalg import dot
 from swarmkit.optimizers.base import Problem
 from swarmkit.optimizers.line import next_length
 

@@ -7,8 +7,8 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from swarmkit.arrays import Bools, Floats
-from swarmkit.compiled import inline_kernel, light_kernel
+from swarmkit._core.arrays import Bools, Floats
+from swarmkit._core.compiled import inline_kernel, light_kernel
 from swarmkit.optimizers import reciprocal
 from swarmkit.optimizers.base import Optimizer, Problem
 from swarmkit.optimizers.box import reflect

@@ -6,8 +6,8 @@ the rest of the run. So now and then one hops. On a continuous problem, nothing 
 
 import numpy as np
 
-from swarmkit.arrays import Bools, Floats, Ints
-from swarmkit.compiled import kernel
+from swarmkit._core.arrays import Bools, Floats, Ints
+from swarmkit._core.compiled import kernel
 from swarmkit.optimizers.base import Problem
 from swarmkit.optimizers.box import reflect
 from swarmkit.optimizers.rng import Rng, below, uniform

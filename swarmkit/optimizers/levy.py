@@ -5,8 +5,8 @@ from functools import cache
 
 import numpy as np
 
-from swarmkit.arrays import Floats
-from swarmkit.compiled import fast_kernel, light_kernel
+from swarmkit._core.arrays import Floats
+from swarmkit._core.compiled import fast_kernel, light_kernel
 from swarmkit.optimizers.rng import Rng, fill_normal
 
 _LN2 = math.log(2.0)

@@ -12,8 +12,8 @@ Reconstructed from the prose of Zhang, Fang and Zhao (2015, Journal of Computer 
 
 from pydantic import Field
 
-from swarmkit.arrays import Bools, Floats
-from swarmkit.compiled import fast_kernel, inline_kernel, light_kernel
+from swarmkit._core.arrays import Bools, Floats
+from swarmkit._core.compiled import fast_kernel, inline_kernel, light_kernel
 from swarmkit.optimizers.box import reflect
 from swarmkit.optimizers.foa import FOA, Swarm, foa_move
 from swarmkit.optimizers.levy import fill_levy, mantegna_sigma

@@ -10,7 +10,7 @@ from typing import Protocol
 
 import numpy as np
 
-from swarmkit.arrays import Floats
+from swarmkit._core.arrays import Floats
 from swarmkit.optimizers.axes import AxisSearch
 from swarmkit.optimizers.base import Problem
 from swarmkit.optimizers.cmaes import MOST_GROWTH, Evolution, somewhere, usual_size

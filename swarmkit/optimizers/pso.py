@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from pydantic import Field
 
-from swarmkit.arrays import Floats
-from swarmkit.compiled import light_kernel
+from swarmkit._core.arrays import Floats
+from swarmkit._core.compiled import light_kernel
 from swarmkit.optimizers.base import Optimizer, Problem
 from swarmkit.optimizers.box import reflect
 from swarmkit.optimizers.hops import Hops, hop, hops_of

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from pydantic import Field
 
-from swarmkit.arrays import Floats
+from swarmkit._core.arrays import Floats
 from swarmkit.optimizers.base import Optimizer, Problem
 from swarmkit.optimizers.rng import Rng, fill_uniform, new_rng
 

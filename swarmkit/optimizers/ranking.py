@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from swarmkit.arrays import Floats, Ints
-from swarmkit.compiled import kernel
+from swarmkit._core.arrays import Floats, Ints
+from swarmkit._core.compiled import kernel
 
 
 @kernel

@@ -6,7 +6,7 @@ its X and then all its Y. The plane has no walls, and flies start in its square 
 
 import numpy as np
 
-from swarmkit.arrays import Floats
+from swarmkit._core.arrays import Floats
 from swarmkit.optimizers.base import Problem
 
 _SIDE = 10.0

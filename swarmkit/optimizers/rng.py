@@ -9,8 +9,8 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from swarmkit.arrays import Floats
-from swarmkit.compiled import kernel
+from swarmkit._core.arrays import Floats
+from swarmkit._core.compiled import kernel
 
 Rng = NDArray[np.uint64]
 

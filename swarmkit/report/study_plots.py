@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, ScalarFormatter
 from rich.cells import cell_len
 
-from swarmkit.arrays import Floats
+from swarmkit._core.arrays import Floats
 from swarmkit.report.figures import COLOURS, styled, to_svg
 
 # Each optimizer's colour, marker and dashes, the same in every figure.

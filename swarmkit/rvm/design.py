@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from swarmkit.arrays import Floats, Ints
-from swarmkit.compiled import fast_kernel
-from swarmkit.linalg import LANES
+from swarmkit._core.arrays import Floats, Ints
+from swarmkit._core.compiled import fast_kernel
+from swarmkit._core.linalg import LANES
 from swarmkit.rvm.kernels import Basis
 
 _BLOCK = 200_000  # kernel values computed at a time

@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils import Tags
 
-from swarmkit import checks
-from swarmkit.arrays import Floats
+from swarmkit._core import checks
+from swarmkit._core.arrays import Floats
 from swarmkit.rvm import inputs
 from swarmkit.rvm.kernels import Kernel, checked_width, stored
 from swarmkit.rvm.machine import train

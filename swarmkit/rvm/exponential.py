@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from swarmkit.compiled import fast_kernel, kernel
+from swarmkit._core.compiled import fast_kernel, kernel
 
 _SERIES = tuple(1 / math.factorial(power) for power in range(12, 0, -1))
 _LN2 = math.log(2)

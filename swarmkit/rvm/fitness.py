@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from swarmkit.arrays import Floats, Ints
+from swarmkit._core.arrays import Floats, Ints
 from swarmkit.rvm.folds import Folds
 from swarmkit.rvm.kernels import Kernel, checked_width
 from swarmkit.rvm.predictor import Predictor

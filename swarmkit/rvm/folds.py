@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from swarmkit.arrays import Floats, Ints
+from swarmkit._core.arrays import Floats, Ints
 from swarmkit.rvm.kernels import Basis, Kernel, Width
 from swarmkit.rvm.limits import STORED_ROWS
 from swarmkit.rvm.machine import Machine, run, train

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from swarmkit.arrays import Floats, Ints
+from swarmkit._core.arrays import Floats, Ints
 from swarmkit.rvm.limits import check_classes, check_rows, check_values
 
 

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from swarmkit.arrays import Floats, Ints
-from swarmkit.compiled import fast_kernel, kernel
+from swarmkit._core.arrays import Floats, Ints
+from swarmkit._core.compiled import fast_kernel, kernel
 from swarmkit.rvm.exponential import expm1
 
 Width = float | Floats

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from swarmkit.arrays import Floats
+from swarmkit._core.arrays import Floats
 
 MAX_ROWS = 200_000
 MAX_CLASSES = 200

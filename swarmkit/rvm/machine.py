@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from swarmkit.arrays import Floats, Ints
-from swarmkit.compiled import fast_kernel
-from swarmkit.linalg import invert
+from swarmkit._core.arrays import Floats, Ints
+from swarmkit._core.compiled import fast_kernel
+from swarmkit._core.linalg import invert
 from swarmkit.rvm.design import build_design
 from swarmkit.rvm.kernels import Basis
 from swarmkit.rvm.limits import ALL_CANDIDATES, FIRST_POOL, SECOND_POOL

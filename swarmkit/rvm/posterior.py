@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from swarmkit.arrays import Floats, Ints
-from swarmkit.compiled import fast_kernel
-from swarmkit.linalg import accumulate, cholesky, dot, invert, products, solve
+from swarmkit._core.arrays import Floats, Ints
+from swarmkit._core.compiled import fast_kernel
+from swarmkit._core.linalg import accumulate, cholesky, dot, invert, products, solve
 from swarmkit.rvm.exponential import exp
 
 _MAX_ITERATIONS = 50

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from swarmkit.arrays import Floats, Ints
+from swarmkit._core.arrays import Floats, Ints
 from swarmkit.rvm.kernels import Kernel, Width
 from swarmkit.rvm.machine import Machine, run
 from swarmkit.rvm.votes import probabilities

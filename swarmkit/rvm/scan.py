@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from swarmkit.arrays import Bools, Floats
-from swarmkit.compiled import fast_kernel
-from swarmkit.linalg import dot, invert, padded, products
+from swarmkit._core.arrays import Bools, Floats
+from swarmkit._core.compiled import fast_kernel
+from swarmkit._core.linalg import dot, invert, padded, products
 from swarmkit.rvm.posterior import Data, Posterior, weighted
 from swarmkit.rvm.steps import worth
 from swarmkit.rvm.table import ALIGNED

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from swarmkit.arrays import Ints
-from swarmkit.compiled import fast_kernel
-from swarmkit.linalg import largest
+from swarmkit._core.arrays import Ints
+from swarmkit._core.compiled import fast_kernel
+from swarmkit._core.linalg import largest
 from swarmkit.rvm.posterior import Data, Model, Posterior, infer
 from swarmkit.rvm.scan import Memory, new_memory, prospects, sparsities
 from swarmkit.rvm.start import first_model

@@ -7,9 +7,9 @@ under a loose prior, and one of MacKay's fixed-point updates gives each column i
 
 import numpy as np
 
-from swarmkit.arrays import Ints
-from swarmkit.compiled import fast_kernel
-from swarmkit.linalg import cholesky, largest, solve
+from swarmkit._core.arrays import Ints
+from swarmkit._core.compiled import fast_kernel
+from swarmkit._core.linalg import cholesky, largest, solve
 from swarmkit.rvm.posterior import Data, Model, correlations, gram, infer, outputs, variances
 
 # Precisions are given times the number of rows, since columns have length 1.

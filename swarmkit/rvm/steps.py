@@ -9,8 +9,8 @@ import math
 
 import numpy as np
 
-from swarmkit.arrays import Bools, Ints
-from swarmkit.compiled import fast_kernel
+from swarmkit._core.arrays import Bools, Ints
+from swarmkit._core.compiled import fast_kernel
 from swarmkit.rvm.posterior import Data, Model, Posterior
 from swarmkit.rvm.table import change, new_table
 

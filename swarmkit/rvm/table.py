@@ -13,9 +13,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from swarmkit.arrays import Floats, Ints
-from swarmkit.compiled import fast_kernel
-from swarmkit.linalg import accumulate, invert, padded, products
+from swarmkit._core.arrays import Floats, Ints
+from swarmkit._core.compiled import fast_kernel
+from swarmkit._core.linalg import accumulate, invert, padded, products
 from swarmkit.rvm.posterior import Data, Posterior, correlations, slopes, weighted
 
 # A column that the model explains but for this share is rounding noise, and is never added.

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from swarmkit.arrays import Floats, Ints
-from swarmkit.compiled import kernel
+from swarmkit._core.arrays import Floats, Ints
+from swarmkit._core.compiled import kernel
 
 
 class Task(NamedTuple):

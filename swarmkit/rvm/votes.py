@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from swarmkit.arrays import Floats
-from swarmkit.compiled import fast_kernel
-from swarmkit.linalg import cholesky, solve
+from swarmkit._core.arrays import Floats
+from swarmkit._core.compiled import fast_kernel
+from swarmkit._core.linalg import cholesky, solve
 from swarmkit.rvm.exponential import exp
 
 METHODS = ("coupling", "sum")

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from swarmkit.arrays import Floats, Ints
+from swarmkit._core.arrays import Floats, Ints
 
 PENDING = -1.0
 

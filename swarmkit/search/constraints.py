@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from swarmkit.arrays import Floats
+from swarmkit._core.arrays import Floats
 from swarmkit.search.scores import constraint_values
 
 Constraint = Callable[[Any], Any]

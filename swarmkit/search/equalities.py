@@ -10,7 +10,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from swarmkit.arrays import Floats
+from swarmkit._core.arrays import Floats
 from swarmkit.search.constraints import Between
 from swarmkit.space import Space
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from swarmkit.fingerprint import fingerprint
+from swarmkit._core.fingerprint import fingerprint
 from swarmkit.search.journal import VERSION, Column, Header
 from swarmkit.search.search import Search
 from swarmkit.variables import Choice, Int, Variable

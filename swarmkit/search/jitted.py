@@ -7,8 +7,8 @@ import numpy as np
 from numba import types
 from numba.extending import intrinsic
 
-from swarmkit.arrays import Floats
-from swarmkit.compiled import light_kernel
+from swarmkit._core.arrays import Floats
+from swarmkit._core.compiled import light_kernel
 from swarmkit.search.batch import Batch
 from swarmkit.search.evaluation import Direct
 from swarmkit.search.task import Task

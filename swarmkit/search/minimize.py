@@ -5,7 +5,7 @@ from concurrent.futures import Executor
 from os import PathLike
 from typing import Any, Literal
 
-from swarmkit import checks
+from swarmkit._core import checks
 from swarmkit.objective import Objective
 from swarmkit.optimizers.base import Optimizer
 from swarmkit.search.constraints import as_constraints, equalities

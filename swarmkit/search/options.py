@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from os import PathLike
 from typing import Any, Literal
 
-from swarmkit import checks
+from swarmkit._core import checks
 from swarmkit.search.result import Result
 
 

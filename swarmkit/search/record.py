@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from swarmkit.arrays import Floats
-from swarmkit.compiled import inline_kernel, light_kernel
+from swarmkit._core.arrays import Floats
+from swarmkit._core.compiled import inline_kernel, light_kernel
 from swarmkit.optimizers.ranking import better
 from swarmkit.search.batch import PENDING, Batch
 

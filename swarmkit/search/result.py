@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from swarmkit.arrays import Floats
+from swarmkit._core.arrays import Floats
 
 Reason = Literal["budget", "target", "max_time", "callback", "failures", "unbounded", "interrupted"]
 

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
-from swarmkit.fingerprint import fingerprint
+from swarmkit._core.fingerprint import fingerprint
 from swarmkit.search.batch import Batch
 from swarmkit.search.identity import check_same_run, header_of
 from swarmkit.search.journal import Evaluation, Journal, Plan, Stamp

@@ -116,7 +116,7 @@ def _quickest(task: Task, space: Space) -> type[Direct]:
 
 def _workers(task: Task, options: Options, stack: ExitStack) -> tuple[Engine, int]:
     """The engine, and how many pieces keep it busy; 0 if that is unknown."""
-    from swarmkit.pool import Pool, cores
+    from swarmkit._core.pool import Pool, cores
     from swarmkit.search.workers import Workers, executor_submit
 
     if options.executor is not None:

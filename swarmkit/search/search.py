@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from swarmkit import checks, registry
-from swarmkit.arrays import Floats
+from swarmkit import registry
+from swarmkit._core import checks
+from swarmkit._core.arrays import Floats
 from swarmkit.optimizers.base import Optimizer
 from swarmkit.search.batch import Batch
 from swarmkit.search.record import Record

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from swarmkit.arrays import Floats
+from swarmkit._core.arrays import Floats
 from swarmkit.optimizers.base import Optimizer, Problem
 from swarmkit.search.batch import Batch
 from swarmkit.search.sweep import Sweep

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from swarmkit.arrays import Floats
+from swarmkit._core.arrays import Floats
 from swarmkit.space import Space
 
 

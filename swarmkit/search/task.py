@@ -11,7 +11,7 @@ import numba
 import numpy as np
 from numba.extending import is_jitted
 
-from swarmkit.arrays import Floats
+from swarmkit._core.arrays import Floats
 from swarmkit.objective import column
 from swarmkit.search.constraints import Constraint
 from swarmkit.search.scores import read_many, read_one, violation

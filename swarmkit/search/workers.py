@@ -7,10 +7,10 @@ from queue import Empty, SimpleQueue
 from time import perf_counter
 from typing import Any
 
-from swarmkit.pool import WorkerLost
+from swarmkit._core.pool import WorkerLost
+from swarmkit._core.shipping import Raised, Shipped
 from swarmkit.search.evaluation import Answer, Lost, Piece, Rows
 from swarmkit.search.task import Task
-from swarmkit.shipping import Raised, Shipped
 
 Submit = Callable[[Any], Future[Any]]
 

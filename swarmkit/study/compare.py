@@ -10,9 +10,9 @@ from pathlib import Path
 from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
-from swarmkit import checks
+from swarmkit._core import checks
+from swarmkit._core.pool import cores
 from swarmkit.objective import Objective
-from swarmkit.pool import cores
 from swarmkit.report.files import writable_folder
 from swarmkit.study.entries import check_reference
 from swarmkit.study.plan import Plan, versions

@@ -6,11 +6,11 @@ from pathlib import Path
 import pandas as pd
 
 from swarmkit import __version__
-from swarmkit.data.cells import listed, plain
-from swarmkit.data.layout import AUTOMATIC, Layout
-from swarmkit.data.table import Table, open_table
 from swarmkit.report.tables import unguard
 from swarmkit.study.results import RUN, Study
+from swarmkit.tables.cells import listed, plain
+from swarmkit.tables.layout import AUTOMATIC, Layout
+from swarmkit.tables.table import Table, open_table
 
 _VALUES = ("value", "fitness", "cost", "score", "result")
 # What each column may be called. Its own name comes first, and wins over the others.

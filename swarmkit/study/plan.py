@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import swarmkit
-from swarmkit.fingerprint import fingerprint
+from swarmkit._core.fingerprint import fingerprint
 from swarmkit.objective import Objective
 from swarmkit.optimizers.base import Optimizer
 from swarmkit.space import Space

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from swarmkit.arrays import Floats
+from swarmkit._core.arrays import Floats
 from swarmkit.report import study_plots as plots
 from swarmkit.report.files import file_stem
 from swarmkit.report.page import write_page

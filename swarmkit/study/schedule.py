@@ -10,7 +10,7 @@ from typing import Any
 
 import cloudpickle
 
-from swarmkit.pool import Pool
+from swarmkit._core.pool import Pool
 from swarmkit.study.job import Job, failure, perform, perform_some
 from swarmkit.study.plan import Plan
 from swarmkit.study.store import Record, Run

@@ -9,12 +9,12 @@ from typing import Any, TypeVar, cast
 from pydantic import ValidationError
 
 from swarmkit import registry
-from swarmkit.data import bundled
-from swarmkit.data.layout import Layout
 from swarmkit.objective import Objective
 from swarmkit.optimizers.base import Optimizer
 from swarmkit.study.entries import Entry, entry, explain, with_settings
 from swarmkit.study.user_file import UserFiles
+from swarmkit.tables import bundled
+from swarmkit.tables.layout import Layout
 
 Thing = TypeVar("Thing")
 

@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 import scipy  # loads `stats` on first use, which a study without a report never pays for
 
-from swarmkit.arrays import Floats
+from swarmkit._core.arrays import Floats
 
 LEVEL = 0.05
 

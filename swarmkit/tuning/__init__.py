@@ -1,1 +1,1 @@
-"""Estimators that search their own settings, and the model file."""
+"""Estimators that search their own settings, and the splits that score them."""

@@ -5,7 +5,7 @@ import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from swarmkit.arrays import Bools, Ints
+from swarmkit._core.arrays import Bools, Ints
 
 
 def twins(features: pd.DataFrame) -> Ints:

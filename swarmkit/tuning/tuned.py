@@ -12,10 +12,10 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.metrics import check_scoring
 from sklearn.preprocessing import StandardScaler
 
-from swarmkit import checks
-from swarmkit.arrays import Floats, Ints
+from swarmkit._core import checks
+from swarmkit._core.arrays import Floats, Ints
+from swarmkit._core.pool import cores
 from swarmkit.optimizers.base import Optimizer
-from swarmkit.pool import cores
 from swarmkit.rvm import inputs
 from swarmkit.rvm.estimators import RVC, RVR, KernelChoice
 from swarmkit.rvm.fitness import METRICS, Fitness

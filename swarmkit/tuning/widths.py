@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from swarmkit import checks
-from swarmkit.arrays import Floats
+from swarmkit._core import checks
+from swarmkit._core.arrays import Floats
 from swarmkit.optimizers.base import Optimizer
 from swarmkit.rvm.fitness import Fitness
 from swarmkit.rvm.kernels import Kernel, Width

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from sklearn.preprocessing import scale
 
-from swarmkit.data import bundled
+from swarmkit.tables import bundled
 
 
 @pytest.fixture

@@ -14,10 +14,10 @@ from sklearn.utils import shuffle
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import swarmkit as sk
-from swarmkit.data import bundled
 from swarmkit.rvm import machine
 from swarmkit.rvm.kernels import Kernel
 from swarmkit.rvm.tasks import plan
+from swarmkit.tables import bundled
 
 ESTIMATORS = [sk.RVC(), sk.RVR(), sk.RVC(kernel="precomputed"), sk.RVR(kernel="precomputed")]
 ESTIMATORS += [sk.TunedRVC(budget=3, cv=2), sk.TunedRVR(budget=3, cv=2)]

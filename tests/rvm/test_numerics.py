@@ -7,7 +7,7 @@ import pytest
 from scipy.spatial.distance import cdist
 from scipy.special import expit, softmax
 
-from swarmkit import linalg
+from swarmkit._core import linalg
 from swarmkit.rvm.exponential import exp, expm1
 from swarmkit.rvm.kernels import Kernel
 from swarmkit.rvm.tasks import first_twins, plan

@@ -10,8 +10,8 @@ from sklearn.preprocessing import StandardScaler
 
 import objectives
 import swarmkit as sk
-from swarmkit.data import bundled
 from swarmkit.rvm.fitness import Fitness
+from swarmkit.tables import bundled
 
 
 def paper_split(y, seed):

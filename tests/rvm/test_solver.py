@@ -9,12 +9,12 @@ from scipy.stats import multivariate_normal
 from sklearn.datasets import load_diabetes, make_friedman1
 from sklearn.preprocessing import scale
 
-from swarmkit.data import bundled
 from swarmkit.rvm import solver, table
 from swarmkit.rvm.design import build_design
 from swarmkit.rvm.kernels import Kernel
 from swarmkit.rvm.posterior import Data
 from swarmkit.rvm.tasks import first_twins, plan
+from swarmkit.tables import bundled
 
 
 class Truth(NamedTuple):

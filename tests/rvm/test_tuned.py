@@ -7,8 +7,8 @@ from sklearn.model_selection import GroupKFold, KFold, cross_val_score
 from sklearn.preprocessing import scale
 
 import swarmkit as sk
-from swarmkit.data import bundled
 from swarmkit.rvm import folds
+from swarmkit.tables import bundled
 from swarmkit.tuning import tuned
 
 FOLDS = KFold(3, shuffle=True, random_state=1)

@@ -7,7 +7,7 @@ import sys
 import numba
 import pytest
 
-from swarmkit.fingerprint import fingerprint
+from swarmkit._core.fingerprint import fingerprint
 
 SOURCE = """
 import functools, logging, os, threading
@@ -114,7 +114,9 @@ def test_edits_that_do_not(edited, edit):
 
 def test_it_is_the_same_in_another_process(edited, python):
     edited()
-    script = f"{SOURCE}\nfrom swarmkit.fingerprint import fingerprint\nprint(fingerprint(cost))"
+    script = (
+        f"{SOURCE}\nfrom swarmkit._core.fingerprint import fingerprint\nprint(fingerprint(cost))"
+    )
     first, second = (
         python(script, env=os.environ | {"PYTHONHASHSEED": seed}).communicate()[0] for seed in "12"
     )

@@ -17,7 +17,7 @@ import pytest
 
 import swarmkit as sk
 from swarmkit import registry
-from swarmkit.pool import Pool
+from swarmkit._core.pool import Pool
 from swarmkit.search.task import Task
 
 SLEEPER = [sys.executable, "-S", "-c", "import time; time.sleep(600)"]

@@ -1,6 +1,6 @@
 import pandas as pd
 
-from swarmkit.study import claims
+from swarmkit.paper import claims
 
 
 def test_findings_follow_the_runs_whichever_way_they_point():

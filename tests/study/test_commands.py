@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import objectives
-from swarmkit.data import bundled
+from swarmkit.tables import bundled
 
 QUICK = ["--repeats", 2, "--budget", 30, "--workers", 1]
 

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from swarmkit.data.cells import Notation
-from swarmkit.data.dataset import MAX_ROWS, load_dataset
-from swarmkit.data.encoder import Encoder
+from swarmkit.tables.cells import Notation
+from swarmkit.tables.dataset import MAX_ROWS, load_dataset
+from swarmkit.tables.encoder import Encoder
 
 FEATURES = ["speed", "heat", "site"]
 SHUFFLED = np.random.default_rng(1).permutation(60)

@@ -2,9 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from swarmkit.data.dataset import load_dataset
+from swarmkit.tables.dataset import load_dataset
+from swarmkit.tables.training import train
 from swarmkit.tuning import holdout
-from swarmkit.tuning.training import train
 
 
 def test_twins_and_groups_are_chained():

@@ -9,9 +9,9 @@ import pytest
 from openpyxl import load_workbook
 
 import swarmkit as sk
-from swarmkit.data.dataset import load_dataset
-from swarmkit.tuning.model_file import VERSION, save_model
-from swarmkit.tuning.training import train
+from swarmkit.tables.dataset import load_dataset
+from swarmkit.tables.model_file import VERSION, save_model
+from swarmkit.tables.training import train
 
 FORMATS = Path(__file__).with_name("formats")
 
@@ -61,7 +61,7 @@ def test_another_process_predicts_exactly_the_same_without_scikit_learn(fit, fau
 
 def test_columns_by_name_and_labels_as_typed_in_many_chunks(fit, faults, predict, monkeypatch):
     model = fit(faults).model
-    monkeypatch.setattr("swarmkit.tuning.model.CHUNK_CELLS", 1)
+    monkeypatch.setattr("swarmkit.tables.model.CHUNK_CELLS", 1)
     faults = pd.concat([faults] * 40)
     new = faults[["site", "heat", "speed"]].assign(tag=[f"{n:03}" for n in range(2400)], junk="a,b")
     result, printed = predict(new.rename(columns=str.title), "--keep tag", sep=";", decimal=",")

@@ -6,10 +6,10 @@ import pandas as pd
 import pytest
 from openpyxl import Workbook
 
-from swarmkit.data import cells, roles
-from swarmkit.data.dataset import load_dataset
-from swarmkit.data.layout import AUTOMATIC, Layout
-from swarmkit.data.table import open_table
+from swarmkit.tables import cells, roles
+from swarmkit.tables.dataset import load_dataset
+from swarmkit.tables.layout import AUTOMATIC, Layout
+from swarmkit.tables.table import open_table
 
 CLEAN = """\
 speed,heat,load,fault

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import swarmkit as sk
-from swarmkit.tuning.training import CLASS_METRICS
+from swarmkit.tables.training import CLASS_METRICS
 
 
 def score(printed, name="accuracy"):

@@ -17,8 +17,8 @@ import cloudpickle
 import loky
 import psutil
 
-from swarmkit import checks
-from swarmkit.shipping import Raised, Shipped
+from swarmkit._core import checks
+from swarmkit._core.shipping import Raised, Shipped
 
 _POLL = 0.05  # seconds between checks that the process at the other end still lives
 _DIED = "the worker process died"

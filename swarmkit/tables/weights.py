@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from swarmkit.arrays import Floats, Ints
+from swarmkit._core.arrays import Floats, Ints
 from swarmkit.rvm.kernels import Kernel
 from swarmkit.rvm.machine import Machine
 from swarmkit.rvm.predictor import Predictor

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from swarmkit.arrays import Floats
+from swarmkit._core.arrays import Floats
 
 Texts = NDArray[np.object_]
 

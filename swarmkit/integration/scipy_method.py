@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 from scipy.optimize import Bounds, OptimizeResult
 
-from swarmkit import checks, registry
+from swarmkit import registry
+from swarmkit._core import checks
 from swarmkit.optimizers.base import Optimizer
 from swarmkit.search.minimize import minimize
 from swarmkit.search.result import Result

@@ -10,9 +10,9 @@ from sklearn.exceptions import FitFailedWarning
 from sklearn.model_selection import RandomizedSearchCV
 from sklearn.utils import check_random_state
 
+from swarmkit.integration.distributions import Distributions
 from swarmkit.optimizers.base import Optimizer
 from swarmkit.search.search import Search
-from swarmkit.tuning.distributions import Distributions
 
 
 class SwarmSearchCV(RandomizedSearchCV):  # type: ignore[misc]

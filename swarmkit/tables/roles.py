@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from swarmkit.arrays import Floats
-from swarmkit.data import cells
+from swarmkit._core.arrays import Floats
+from swarmkit.tables import cells
 
 MAX_CLASSES = 100
 FEW = 10  # values: the levels of a setting, not measurements or ids

@@ -7,8 +7,8 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from swarmkit.arrays import Bools, Floats
-from swarmkit.data import cells
+from swarmkit._core.arrays import Bools, Floats
+from swarmkit.tables import cells
 
 MAX_CATEGORIES = 100
 MARGIN = 3  # standard deviations beyond the training range, past which a value is far outside

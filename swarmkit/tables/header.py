@@ -8,7 +8,7 @@ from statistics import mode
 
 import numpy as np
 
-from swarmkit.data.cells import Notation, vote
+from swarmkit.tables.cells import Notation, vote
 
 Row = list[str]
 

@@ -8,16 +8,16 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from swarmkit.arrays import Ints
-from swarmkit.data import cells
-from swarmkit.data.dataset import Dataset
-from swarmkit.data.encoder import Encoder
-from swarmkit.data.table import naming
+from swarmkit._core.arrays import Ints
 from swarmkit.rvm.fitness import METRICS
+from swarmkit.tables import cells
+from swarmkit.tables.dataset import Dataset
+from swarmkit.tables.encoder import Encoder
+from swarmkit.tables.model import Model
+from swarmkit.tables.table import naming
+from swarmkit.tables.weights import Weights
 from swarmkit.tuning import holdout
-from swarmkit.tuning.model import Model
 from swarmkit.tuning.tuned import TunedRVC, TunedRVR
-from swarmkit.tuning.weights import Weights
 
 HELD_OUT = 0.25
 FOLDS = 5

@@ -208,5 +208,5 @@ def _is_library(module: str) -> bool:
 def _is_installed(file: str | None) -> bool:
     """Whether a file belongs to Python, to an installed library or to swarmkit."""
     folders = [sysconfig.get_path("stdlib"), site.getusersitepackages(), *site.getsitepackages()]
-    folders.append(str(Path(__file__).parent))
+    folders.append(str(Path(__file__).parents[1]))
     return file is not None and file.startswith(tuple(folder + os.sep for folder in folders))

@@ -10,13 +10,13 @@ import pandas as pd
 from sklearn.preprocessing import scale
 
 from swarmkit import registry
-from swarmkit.data import bundled
+from swarmkit.paper import claims
 from swarmkit.report import study_plots as plots
 from swarmkit.rvm.estimators import RVC
-from swarmkit.study import claims
 from swarmkit.study.compare import compare
 from swarmkit.study.publish import Exhibits, write_report
 from swarmkit.study.results import RUN, Study
+from swarmkit.tables import bundled
 
 DATA = ("ionosphere", "wine", "segment", "vehicle")
 SONAR_WIDTHS = [float(f"{width:.3g}") for width in np.geomspace(0.1, 500, 15)]

@@ -6,8 +6,8 @@ as long, and because they then give the same digits on any number of threads.
 
 import numpy as np
 
-from swarmkit.arrays import Floats, Ints
-from swarmkit.compiled import fast_kernel, inline_kernel, kernel
+from swarmkit._core.arrays import Floats, Ints
+from swarmkit._core.compiled import fast_kernel, inline_kernel, kernel
 
 LANES = 8  # rows are padded with zeros to a multiple of this, so that loops have no scalar tail
 _STRETCH = 512  # this much of a few dozen rows stays in the cache

@@ -13,11 +13,11 @@ from typing import Any
 
 import pandas as pd
 
-from swarmkit.arrays import Floats
-from swarmkit.data import cells
-from swarmkit.data.header import Head, Header
-from swarmkit.data.layout import AUTOMATIC, Layout
-from swarmkit.data.source import Source, open_source
+from swarmkit._core.arrays import Floats
+from swarmkit.tables import cells
+from swarmkit.tables.header import Head, Header
+from swarmkit.tables.layout import AUTOMATIC, Layout
+from swarmkit.tables.source import Source, open_source
 
 HEAD_ROWS = 100
 COMMON_MISSING = ["", "?", "NA", "N/A", "NaN", "nan"]

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from swarmkit.data.cells import map_cells
-from swarmkit.data.source import WORKBOOKS
 from swarmkit.report.tables import guard
+from swarmkit.tables.cells import map_cells
+from swarmkit.tables.source import WORKBOOKS
 from swarmkit.tuning.outputs import replacing
 
 SHEET_ROWS = 2**20

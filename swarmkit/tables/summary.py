@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from swarmkit.arrays import Bools
-from swarmkit.data import cells
-from swarmkit.data.dataset import Dataset
+from swarmkit._core.arrays import Bools
+from swarmkit.tables import cells
+from swarmkit.tables.dataset import Dataset
+from swarmkit.tables.model import OUTSIDE
+from swarmkit.tables.training import Training
 from swarmkit.tuning import holdout
-from swarmkit.tuning.model import OUTSIDE
-from swarmkit.tuning.training import Training
 
 Values = NDArray[Any]
 

@@ -11,11 +11,11 @@ from typing import Any
 
 import numpy as np
 
-from swarmkit.data.encoder import Encoder, NumberFeature, TextFeature
-from swarmkit.data.schema import Schema
-from swarmkit.tuning.model import Model
+from swarmkit.tables.encoder import Encoder, NumberFeature, TextFeature
+from swarmkit.tables.model import Model
+from swarmkit.tables.schema import Schema
+from swarmkit.tables.weights import Weights
 from swarmkit.tuning.outputs import replacing
-from swarmkit.tuning.weights import Weights
 
 VERSION = 1
 DESCRIPTION = "swarmkit_model"

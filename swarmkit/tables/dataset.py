@@ -10,11 +10,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from swarmkit.arrays import Bools
-from swarmkit.data import cells, roles
-from swarmkit.data.layout import AUTOMATIC, Layout
-from swarmkit.data.schema import Schema
-from swarmkit.data.table import Table, naming, open_table
+from swarmkit._core.arrays import Bools
+from swarmkit.tables import cells, roles
+from swarmkit.tables.layout import AUTOMATIC, Layout
+from swarmkit.tables.schema import Schema
+from swarmkit.tables.table import Table, naming, open_table
 
 MAX_ROWS = 100_000
 TARGET_NAMES = ("class", "label", "target", "fault", "diagnosis", "类别", "标签")

@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from swarmkit.arrays import Floats
-from swarmkit.data import cells
-from swarmkit.data.encoder import Encoder, TextFeature
-from swarmkit.data.schema import Schema
-from swarmkit.data.table import Table, naming
-from swarmkit.tuning.weights import Weights
+from swarmkit._core.arrays import Floats
+from swarmkit.tables import cells
+from swarmkit.tables.encoder import Encoder, TextFeature
+from swarmkit.tables.schema import Schema
+from swarmkit.tables.table import Table, naming
+from swarmkit.tables.weights import Weights
 
 OUTSIDE = "outside_training"
 CHUNK_CELLS = 2_000_000

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from swarmkit.data.cells import listed, match_name
+from swarmkit.tables.cells import listed, match_name
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ import chardet
 import clevercsv
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
-from swarmkit.data.layout import Layout
+from swarmkit.tables.layout import Layout
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 ENCODINGS = (

@@ -1,0 +1,1 @@
+"""What any layer may use: compiling, linear algebra, checks, worker processes and files."""

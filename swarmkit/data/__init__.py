@@ -1,1 +1,0 @@
-"""Users' tables and the bundled data sets."""

@@ -1,0 +1,1 @@
+"""The search behind other libraries' interfaces: SciPy's and scikit-learn's."""

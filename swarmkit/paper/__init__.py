@@ -1,0 +1,1 @@
+"""The experiment of the paper that swarmkit grows from, and its claims."""

@@ -1,0 +1,1 @@
+"""Users' tables: reading one, training on it, the model file and its predictions."""
