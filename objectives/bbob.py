@@ -23,6 +23,7 @@ def bbob(dim: int = 10, seed: int = 0, function: int = 1, instance: int | None =
         instance: The shift and rotation, numbered from 1.
     """
     dim, function = checks.whole("dim", dim, 2), checks.whole("function", function, 1)
+    checks.within_limit("variables of a BBOB function, which is rotated", dim, 10_000)
     if function > FUNCTIONS:
         raise ValueError(f"BBOB's functions are numbered 1 to {FUNCTIONS}, not {function}")
     instance = 1 + seed % 10_000 if instance is None else checks.whole("instance", instance, 1)

@@ -16,8 +16,10 @@ from numbers import Integral
 import numpy as np
 from numpy import pi
 
+from swarmkit._core import checks
 from swarmkit._core.arrays import Floats
 from swarmkit.objective import Objective
+from swarmkit.space import MAX_VARIABLES
 
 Formula = Callable[[Floats], Floats]
 Factory = Callable[..., Objective]
@@ -46,7 +48,7 @@ def _factory(
     def make(dim: int = 30, seed: int = 0, shift: bool = True) -> Objective:
         if isinstance(dim, bool) or not isinstance(dim, Integral) or dim < least_dim:
             raise ValueError(f"{name} needs a whole dimension of {least_dim} or more, not {dim!r}")
-        location = np.full(dim, centre)
+        location = np.full(checks.within_limit("variables", int(dim), MAX_VARIABLES), centre)
         if shift:
             rng = np.random.default_rng([seed, zlib.crc32(name.encode())])
             location = rng.uniform(-0.8 * bound, 0.8 * bound, dim)

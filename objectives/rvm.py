@@ -1,5 +1,6 @@
 """The flagship objective: the cross-validated error of an RVM's kernel width, as in the paper."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -9,18 +10,21 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from swarmkit._core.arrays import Floats, Ints
-from swarmkit.objective import Objective
-from swarmkit.rvm.fitness import Fitness, rounded
+from swarmkit.objective import Objective, Score
+from swarmkit.rvm.fitness import Fitness, Measure, rounded
 from swarmkit.rvm.kernels import checked_width
 from swarmkit.rvm.limits import check_classes, check_rows
 from swarmkit.rvm.machine import train
 from swarmkit.rvm.predictor import Predictor
+from swarmkit.rvm.scaling import fitted_scaler
 from swarmkit.rvm.tasks import first_twins, plan
 from swarmkit.tables import bundled
+from swarmkit.tuning.splits import Ties, ties_of
 
 WIDTHS = (0.0, 500.0)
 TEST_SHARE = 0.3
 FOLDS = 5
+_MEANING = "cross-validated accuracy on the training rows"
 
 
 def rvm(
@@ -40,24 +44,15 @@ def rvm(
         seed: Fixes the split and the folds.
         per_feature: One width for each feature.
         scale: Standardise the features by the training rows.
-        reading: For a table: `target`, `drop` and `layout`.
+        reading: For a table: `target`, `drop`, `group`, `time`, `shuffle` and `layout`.
     """
-    # Imported here, so that workers, which only evaluate, start without scikit-learn.
-    from sklearn.model_selection import StratifiedKFold, train_test_split
-    from sklearn.preprocessing import StandardScaler
-
-    name, source, labels, notes = _load(data, reading)
+    name, source, labels, ties, notes = _load(data, reading)
     classes, numbers = _number(labels)
-    rows = np.arange(len(numbers))
-    training, test = train_test_split(
-        rows, test_size=TEST_SHARE, stratify=numbers, random_state=seed
-    )
+    training, test, splits = _split(numbers, ties, seed)
     features = _encode(source, training)
     twins = first_twins(features)
     if scale:
-        features = np.asarray(StandardScaler().fit(features[training]).transform(features))
-    splitter = StratifiedKFold(FOLDS, shuffle=True, random_state=seed)
-    splits = list(splitter.split(training, numbers[training]))
+        features = np.asarray(fitted_scaler(features[training]).transform(features))
     fitness = Fitness(features[training], numbers[training], classes, splits, multiclass="sum")
     return Objective(
         fitness,
@@ -66,6 +61,10 @@ def rvm(
         vectorized=True,
         holdout=_Holdout(fitness, features[test], numbers[test]),
         canonical=rounded,
+        score=Score(
+            "fitness", _MEANING, _accuracy, "test accuracy", "" if per_feature else "width"
+        ),
+        cache=None if per_feature else _Widths(fitness),
         facts={
             "features": features.shape[1],
             "classes": classes,
@@ -75,6 +74,24 @@ def rvm(
         }
         | ({"notes": " ".join(notes)} if notes else {}),
     )
+
+
+def _accuracy(errors: Floats) -> Floats:
+    return 1 - errors
+
+
+@dataclass(frozen=True, eq=False)
+class _Widths:
+    """The error of each width that was fitted, which the runs on one split share."""
+
+    fitness: Fitness
+
+    def known(self) -> dict[float, float]:
+        return {width: 1 - measure.score for (width,), measure in self.fitness.measures.items()}
+
+    def remember(self, costs: Mapping[float, float]) -> None:
+        for width, error in costs.items():
+            self.fitness.measures.setdefault((width,), Measure(round(1 - error, 12), np.nan))
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,8 +113,33 @@ class _Holdout:
         return float(np.mean(votes.argmax(axis=1) == self.numbers))
 
 
-def _load(data: Any, reading: dict[str, Any]) -> tuple[str, Any, NDArray[Any], tuple[str, ...]]:
-    """A name, the features, the labels, and what the table reader assumed."""
+def _split(
+    numbers: Ints, ties: Ties | None, seed: int
+) -> tuple[Ints, Ints, list[tuple[Ints, Ints]]]:
+    """The training rows, the test rows, and the folds within the training rows."""
+    # Imported here, so that workers, which only evaluate, start without scikit-learn.
+    from sklearn.model_selection import StratifiedKFold, train_test_split
+
+    if ties is None or ties.are_loose:
+        training, test = train_test_split(
+            np.arange(len(numbers)), test_size=TEST_SHARE, stratify=numbers, random_state=seed
+        )
+        splitter = StratifiedKFold(FOLDS, shuffle=True, random_state=seed)
+        return training, test, list(splitter.split(training, numbers[training]))
+    is_test = ties.set_aside(TEST_SHARE, seed)
+    folds = ties.subset(~is_test).folds(FOLDS, seed)
+    if not is_test.any() or len(folds) < 2:
+        raise ValueError("there are too few different rows, or groups, for a test set and folds")
+    return np.flatnonzero(~is_test), np.flatnonzero(is_test), folds
+
+
+def _load(
+    data: Any, reading: dict[str, Any]
+) -> tuple[str, Any, NDArray[Any], Ties | None, tuple[str, ...]]:
+    """A name, the features, the labels, their ties, and what the table reader assumed.
+
+    The bundled sets have no ties: they keep the paper's protocol.
+    """
     if isinstance(data, str | PathLike) and data not in bundled.NAMES:
         if not Path(data).is_file():
             raise ValueError(
@@ -106,20 +148,26 @@ def _load(data: Any, reading: dict[str, Any]) -> tuple[str, Any, NDArray[Any], t
         from swarmkit.tables.dataset import load_dataset
 
         dataset = load_dataset(data, **reading)
-        return Path(data).name, dataset.features, dataset.target, dataset.notes
+        return Path(data).name, dataset.features, dataset.target, dataset.ties, dataset.notes
     if reading:
         raise TypeError(f"rvm got {', '.join(reading)}, but only a table takes further settings")
     if isinstance(data, str):
-        return data, *bundled.load(data), ()
+        return data, *bundled.load(data), None, ()
     if not isinstance(data, tuple | list) or len(data) != 2:
         raise TypeError("data must be a bundled set's name, a path, or a pair (X, y)")
     from sklearn.utils import check_X_y
     from sklearn.utils.multiclass import check_classification_targets
 
     check_rows(data[0])
-    features, labels = check_X_y(*data, dtype=np.float64)
+    features, labels = check_X_y(*data, dtype=np.float64, order="C")
     check_classification_targets(labels)
-    return "data", features, labels, ()
+    return (
+        "data",
+        features,
+        labels,
+        ties_of(features, np.unique(labels, return_inverse=True)[1]),
+        (),
+    )
 
 
 def _number(labels: NDArray[Any]) -> tuple[int, Ints]:

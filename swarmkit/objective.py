@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -16,6 +16,35 @@ class Outcome:
 
     cost: Any
     constraints: Any = ()
+
+
+@dataclass(frozen=True)
+class Score:
+    """What a report shows in place of an objective's cost. Higher is better.
+
+    Attributes:
+        name: A word for it, such as "fitness".
+        meaning: What it is, such as "cross-validated accuracy".
+        of_cost: Turns an array of costs into scores.
+        holdout: What the objective's `holdout` gives.
+        variable: The name of the objective's only variable, if its values are worth showing.
+    """
+
+    name: str
+    meaning: str
+    of_cost: Callable[[Any], Any]
+    holdout: str = "holdout"
+    variable: str = ""
+
+
+class Cache(Protocol):
+    """The costs that an objective of one variable has computed, by that variable's value."""
+
+    def known(self) -> dict[float, float]:
+        """All so far."""
+
+    def remember(self, costs: Mapping[float, float]) -> None:
+        """Take over what another copy's `known` gave."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +61,8 @@ class Objective:
         optimum: The least cost, or the best known one.
         canonical: The point that `function` really uses for a given one, if it rounds.
         facts: Plain values that describe this instance in a report.
+        score: How a study's report shows the cost.
+        cache: Through it, a study's runs on this instance share what they have computed.
     """
 
     function: Callable[[Any], Any]
@@ -44,6 +75,8 @@ class Objective:
     optimum: float | None = None
     canonical: Callable[[Any], Any] | None = None
     facts: Mapping[str, Any] = field(default_factory=dict)
+    score: Score | None = None
+    cache: Cache | None = None
 
     def __post_init__(self) -> None:
         if not callable(self.function):

@@ -5,7 +5,7 @@ where a choice is its index. The objective gets *arguments*: those rows, or dict
 """
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sized
 from functools import cached_property
 from typing import Any
 
@@ -15,6 +15,9 @@ from swarmkit._core import checks
 from swarmkit._core.arrays import Floats
 from swarmkit._core.compiled import light_kernel
 from swarmkit.variables import Choice, Float, Int, Variable
+
+MAX_VARIABLES = 2_000_000
+_WIDE = 1e8  # a range of this many times a value leaves a search too few digits for it
 
 
 class Space:
@@ -67,6 +70,15 @@ class Space:
                 argument[name] = entry
         return arguments
 
+    def too_coarse(self, values: Floats) -> list[Any]:
+        """The variables whose linear range is too wide to resolve these values."""
+        ends = np.abs([self.lower, self.upper])
+        unit = ends.min(axis=0, where=ends > 0, initial=1.0)
+        is_wide = ~self._log & ~self._whole & (self._span > _WIDE * unit)
+        return [
+            self.labels[axis] for axis in np.flatnonzero(is_wide & (abs(values) < self._span / 100))
+        ]
+
     @cached_property
     def labels(self) -> tuple[Any, ...]:
         """The names of the variables, which are x0, x1, ... unless the space is a dict."""
@@ -98,6 +110,13 @@ class Space:
 
 
 def _variables(space: Any) -> tuple[Variable, ...]:
+    sized = getattr(space, "lb", space)
+    checks.within_limit("variables", len(sized) if isinstance(sized, Sized) else 0, MAX_VARIABLES)
+    if _are_two_ends(space):
+        raise ValueError(
+            "these bounds look like all lower ends and then all upper ends. Give a list with a "
+            "(lower, upper) pair for each variable, as list(zip(lower, upper)) makes it"
+        )
     if hasattr(space, "lb") and hasattr(space, "ub"):
         space = zip(space.lb, space.ub, strict=True)
     if isinstance(space, str) or not isinstance(space, Iterable):
@@ -112,6 +131,19 @@ def _variables(space: Any) -> tuple[Variable, ...]:
     if not variables:
         raise ValueError("the space is empty: it needs the bounds of at least one variable")
     return tuple(variables)
+
+
+def _are_two_ends(space: Any) -> bool:
+    """Whether this is (lower, upper). With two variables, it would pass for two pairs."""
+    if not isinstance(space, list | tuple | np.ndarray) or len(space) != 2:
+        return False
+    if not all(isinstance(end, list | tuple | np.ndarray) and np.ndim(end) == 1 for end in space):
+        return False
+    lower, upper = space
+    if len(lower) != 2 or len(upper) != 2:
+        return len(lower) == len(upper)
+    are_arrays = isinstance(space, tuple) and isinstance(lower, np.ndarray)
+    return are_arrays or bool(lower[0] == lower[1] != upper[0] == upper[1])
 
 
 def _variable(given: Any, named: bool) -> Variable:

@@ -28,3 +28,10 @@ def whole(name: str, value: Any, least: float = -math.inf) -> int:
     if value < least:
         raise ValueError(f"{name} must be at least {least}, not {value}")
     return int(value)
+
+
+def within_limit(things: str, count: int, limit: int) -> int:
+    """`count`, unless it is past a limit of size. Call it before allocating."""
+    if count > limit:
+        raise ValueError(f"the limit is {limit:,} {things}, and this would take {count:,}")
+    return count

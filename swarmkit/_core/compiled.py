@@ -1,13 +1,21 @@
-"""The decorators that compile the project's numba kernels."""
+"""The decorators that compile the project's numba kernels.
+
+A kernel gives the same digits in every process, whatever was compiled or cached before it. That
+takes two settings. Each kernel states its own `fastmath`, or it would inherit that of its first
+caller. And each is inlined into its callers: otherwise a call may reach either of two copies, whose
+reordered sums round differently.
+"""
 
 import sys
 import zlib
 from collections.abc import Callable
-from functools import cache
+from contextlib import suppress
+from functools import cache, wraps
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.extending import is_jitted
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -24,8 +32,8 @@ def fast_kernel(function: Function) -> Function:
 
 
 def light_kernel(function: Function) -> Function:
-    """Compile a short kernel that allocates nothing. With no reference counts, calls cost half."""
-    return _compile(function, _nrt=False, nogil=False)
+    """Compile a kernel that is too short for releasing the GIL to pay."""
+    return _compile(function, nogil=False)
 
 
 def inline_kernel(function: Function) -> Function:
@@ -33,24 +41,37 @@ def inline_kernel(function: Function) -> Function:
     return _compile(function, inline="always")
 
 
-def _compile(function: Function, **options: Any) -> Function:
+def _compile(function: Function, **own: Any) -> Function:
+    if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
+        return np.errstate(all="ignore")(function)
     # numba names a cache file after the function, and checks only that function's own file. With
     # this suffix, an edit or upgrade of a kernel that it calls in another file is noticed too.
-    function.__qualname__ += f"_{_imported_stamp(function.__module__):08x}"
-    options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, **options}
+    function.__qualname__ += f"_{_stamp(function.__module__):08x}"
+    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    options |= {"fastmath": False, "forceinline": True, **own}
     try:
-        return cast(Function, numba.njit(cache=True, **options)(function))
-    except RuntimeError:  # no cache folder is writable
+        compiled: Any = numba.njit(cache=True, **options)(function)
+    except (RuntimeError, OSError):  # no cache folder is writable
         return cast(Function, numba.njit(**options)(function))
+    with suppress(AttributeError):  # numba has no public way to outlive a full disk
+        compiled._cache.save_overload = _forgiving(compiled._cache.save_overload)
+    return cast(Function, compiled)
+
+
+def _forgiving(save: Callable[..., None]) -> Callable[..., None]:
+    @wraps(save)
+    def attempt(*arguments: Any) -> None:
+        with suppress(OSError):
+            save(*arguments)
+
+    return attempt
 
 
 @cache
-def _imported_stamp(module: str) -> int:
-    """A checksum of the files whose kernels `module` imports, directly or through others."""
-    names = vars(sys.modules[module]).values() if module in sys.modules else ()
-    homes = {value.__module__ for value in names if is_jitted(value)} - {module}
-    stamp = zlib.crc32(Path(__file__).read_bytes())
-    for home in sorted(homes):
-        source = Path(str(sys.modules[home].__file__)).read_bytes()
-        stamp = zlib.crc32(source, stamp ^ _imported_stamp(home))
+def _stamp(module: str) -> int:
+    """A checksum of `module`, of the files whose kernels it imports, and of this one."""
+    names = vars(sys.modules[module])
+    stamp = zlib.crc32(Path(__file__).read_bytes() + Path(names["__file__"]).read_bytes())
+    for home in sorted({each.__module__ for each in names.values() if is_jitted(each)} - {module}):
+        stamp = zlib.crc32(_stamp(home).to_bytes(4), stamp)
     return stamp

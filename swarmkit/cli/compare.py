@@ -30,6 +30,9 @@ def compare(
     drop: options.Drop = None,
     use: options.Use = None,
     text: options.Text = None,
+    group: options.Group = None,
+    time: options.Time = None,
+    shuffle: options.Shuffle = False,
     encoding: table_options.Encoding = None,
     separator: table_options.Separator = None,
     decimal: table_options.Decimal = None,
@@ -51,6 +54,7 @@ def compare(
     layout |= given(header_row=header_row)
     table = given(target=target, drop=drop or None, layout=layout or None)
     table |= given(features=use or None, text=text or None)
+    table |= given(group=group, time=time, shuffle=shuffle or None)
     settings["objectives"] = _with_table_options(settings["objectives"], table, home)
     out = out or home / settings.get("out", "results")
     settings["out"] = out.expanduser().absolute()

@@ -23,6 +23,11 @@ _Columns = list[str] | None
 Drop = Annotated[_Columns, option("COLUMN", "Leave this column out. May be repeated.")]
 Use = Annotated[_Columns, option("COLUMN", "Use this column though it looks like an id or a date.")]
 Text = Annotated[_Columns, option("COLUMN", "This column holds categories, not numbers.")]
+Group = Annotated[
+    str | None, option("COLUMN", "Rows that agree in it stay together in every split.")
+]
+Time = Annotated[str | None, option("COLUMN", "The rows' time. Later rows test the earlier ones.")]
+Shuffle = Annotated[bool, typer.Option("--shuffle", help="The order of the rows means nothing.")]
 
 
 def given(**options: Any) -> dict[str, Any]:

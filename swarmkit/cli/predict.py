@@ -29,17 +29,19 @@ def predict(
     sheet: table_options.Sheet = None,
 ) -> None:
     """Predict each row of a table, with class probabilities or a standard deviation."""
+    from swarmkit._core.outputs import Outputs
     from swarmkit.tables.layout import Layout
     from swarmkit.tables.model import OUTSIDE
     from swarmkit.tables.model_file import load_model
     from swarmkit.tables.predictions import write_predictions
     from swarmkit.tables.table import open_table
-    from swarmkit.tuning.outputs import check_output
 
     model = load_model(model_file)
-    table = open_table(table_file, Layout(encoding, separator, decimal, header_row, sheet))
+    layout = Layout(encoding, separator, decimal, header_row, sheet)
+    table = open_table(table_file, layout, [*model.schema.columns, *(keep or ())])
     kept = list(dict.fromkeys(map(table.find, keep or ())))
-    check_output(out, [model_file, table_file])
+    outputs = Outputs(out.parent, [model_file, table_file])
+    outputs.reserve()
     for note in table.notes:
         typer.echo(f"Note: {note}")
     outside, imputed = Counter[str](), Counter[str]()
@@ -49,9 +51,8 @@ def predict(
             outside.update(chunk[OUTSIDE].tolist())
             yield chunk
 
-    is_ascii = "".join([*model.classes, *model.encoder.names]).isascii()
-    is_ascii &= not kept or table.source.encoding == "ascii"
-    write_predictions(chunks(), out, is_ascii=is_ascii)
+    with outputs:
+        write_predictions(chunks(), outputs, out.name)
     typer.echo(f"Wrote {outside.total():,} predictions to {out}")
     del outside[""]
     if imputed.total():

@@ -10,7 +10,7 @@ from swarmkit.cli.options import option
 
 _RUNS = "A table with a row for each run: objective, optimizer, repeat and best."
 _HISTORY = "A table that also has an evaluation column, for the curves."
-_COLUMN = "Say which column is which, as in best=Accuracy or optimizer=Method."
+_COLUMN = "Say which column is which, as in best=Accuracy or objective=size,radius."
 
 
 def report(
@@ -19,6 +19,7 @@ def report(
     maximize: Annotated[bool, typer.Option("--maximize", help="Higher values are better.")] = False,
     history: Annotated[Path | None, option("TABLE", _HISTORY, "history.csv by runs.csv")] = None,
     column: Annotated[list[str] | None, option("ROLE=NAME", _COLUMN)] = None,
+    drop: options.Drop = None,
     reference: options.Reference = None,
     out: options.Out = Path("report"),
     encoding: table_options.Encoding = None,
@@ -31,25 +32,26 @@ def report(
     if minimize == maximize:
         raise ValueError("say which values are better: give either --minimize or --maximize")
 
+    from swarmkit._core.outputs import Outputs
     from swarmkit.cli.study_output import show
-    from swarmkit.report.files import writable_folder
     from swarmkit.study.external import read_study
     from swarmkit.study.publish import write_report
     from swarmkit.tables.layout import Layout
 
     if history is None and runs.name == "runs.csv" and runs.with_name("history.csv").exists():
         history = runs.with_name("history.csv")
-    if runs.resolve() == (out / "summary.csv").resolve():
-        raise ValueError(f"the report would overwrite {runs}; choose another folder with --out")
     study = read_study(
         runs,
         maximize=maximize,
         history=history,
         reference=reference,
         columns={role: name for role, _, name in (text.partition("=") for text in column or [])},
+        drop=drop or (),
         layout=Layout(encoding, separator, decimal, header_row, sheet),
     )
-    write_report(study, writable_folder(out))
+    with Outputs(out, [runs, history]) as outputs:
+        outputs.reserve("report.html", "summary.csv", "tables/summary.csv")
+        write_report(study, outputs)
     for note in study.warnings():
         typer.echo(f"Warning: {note}", err=True)
     show(study, out)

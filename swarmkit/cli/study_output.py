@@ -15,14 +15,8 @@ if TYPE_CHECKING:
     from swarmkit.study.results import Study
 
 _MOST_TABLES = 6
+_TOTALS = {"win": "wins", "tie": "ties", "loss": "losses", "too few repeats": "too few repeats"}
 _COLUMNS = {"mean": "mean", "std": "std", "best": "best", "worst": "worst", "rank": "mean rank"}
-_RVM_COLUMNS = {
-    "fitness": "mean fitness",
-    "holdout_mean": "mean test accuracy",
-    "holdout_std": "std",
-    "holdout_max": "highest",
-    "width": "median width",
-}
 
 
 @contextmanager
@@ -42,14 +36,17 @@ def show(study: "Study", folder: Path) -> None:
     summary = study.summary()
     for name in study.within if len(study.within) <= _MOST_TABLES else ():
         rows = summary[summary["objective"] == name].dropna(axis=1, how="all")
-        if name in study.widths:
-            _show_rvm(study, name, rows)
+        if name in study.scores:
+            _show_scores(study, name, rows)
         else:
             print_table(_pick(rows, _COLUMNS | {"holdout_mean": "mean holdout"}), name)
-    if study.across:
-        print_table(study.across.rank_table(), f"Across {len(study.within)} objectives", ".2f")
+    if study.across and study.across.ranks:
+        used = len(study.within) - len(study.across.left_out)
+        print_table(study.across.rank_table(), f"Across {used} objectives", ".2f")
     if study.reference:
-        totals = study.reference_table().iloc[-3:, 3:].set_axis(["wins", "ties", "losses"])
+        table = study.reference_table()
+        table = table[table.iloc[:, 1].isin(_TOTALS)]
+        totals = table.iloc[:, 3:].set_axis(table.iloc[:, 1].map(_TOTALS).tolist())
         totals = totals.T.astype(int).reset_index(names="against")
         print_table(totals, f"{study.reference} against the others")
     conclude(study.verdict, folder)
@@ -61,15 +58,22 @@ def conclude(verdict: str, folder: Path) -> None:
     console().print(f"The report is {folder / 'report.html'}", soft_wrap=True)
 
 
-def _show_rvm(study: "Study", name: str, rows: "pd.DataFrame") -> None:
-    widths = study.chosen_widths(name).groupby("optimizer")["width"].median()
-    rows = rows.assign(fitness=1 - rows["mean"], width=rows["optimizer"].map(widths))
-    rows["width"] = rows["width"].map("{:.3g}".format)
-    title = f"{name}: fitness is cross-validated accuracy on the training rows"
-    print_table(_pick(rows, _RVM_COLUMNS), title, ".4f")
+def _show_scores(study: "Study", name: str, rows: "pd.DataFrame") -> None:
+    score = study.scores[name]
+    rows = rows.assign(mean=score.of_cost(rows["mean"]))
+    headings = {"mean": f"mean {score.name}", "holdout_mean": f"mean {score.holdout}"}
+    headings |= {
+        "holdout_std": "std",
+        "holdout_max": "highest",
+        "value": f"median {score.variable}",
+    }
+    if score.variable:
+        medians = study.choices(name).groupby("optimizer")["value"].median()
+        rows["value"] = rows["optimizer"].map(medians).map("{:.3g}".format)
+    print_table(_pick(rows, headings), f"{name}: {score.name} is {score.meaning}", ".4f")
     if notes := study.facts[name].get("notes"):
         console().print(notes)
 
 
 def _pick(rows: "pd.DataFrame", headings: dict[str, str]) -> "pd.DataFrame":
-    return rows.filter(["optimizer", *headings]).rename(columns=headings)
+    return rows.filter(["optimizer", *headings, "failed"]).rename(columns=headings)

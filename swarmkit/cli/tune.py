@@ -12,9 +12,8 @@ from swarmkit.cli.terminal import console, print_table
 if TYPE_CHECKING:
     from swarmkit.tables.summary import Section
 
-_TABLE = "A CSV, TSV, space-separated, Excel or ARFF file of up to 100,000 rows."
+_TABLE = "A CSV, TSV, space-separated, Excel, ARFF or LIBSVM file of up to 100,000 rows."
 _TARGET = "The column to predict, by name or by number from 1."
-_GROUP = "Rows that agree in this column stay on one side of every split."
 _TEST = "Score this table, and not a quarter of the rows."
 _METRIC = "What chooses the width, such as accuracy, f1, roc_auc, log_loss, rmse or mae."
 _OUT = "The model file. The report gets the same name with .html."
@@ -26,7 +25,9 @@ def tune(
     drop: options.Drop = None,
     use: options.Use = None,
     text: options.Text = None,
-    group: Annotated[str | None, option("COLUMN", _GROUP)] = None,
+    group: options.Group = None,
+    time: options.Time = None,
+    shuffle: options.Shuffle = False,
     test: Annotated[Path | None, option("TABLE", _TEST)] = None,
     metric: Annotated[str | None, option("NAME", _METRIC, "balanced_accuracy, or r2")] = None,
     regression: Annotated[bool, typer.Option("--regression", help="Predict a number.")] = False,
@@ -40,10 +41,10 @@ def tune(
     sheet: table_options.Sheet = None,
 ) -> None:
     """Tune a Relevance Vector Machine on a table, test it, and save it with a report."""
+    from swarmkit._core.outputs import Outputs
     from swarmkit.tables.dataset import load_dataset, load_test
     from swarmkit.tables.layout import Layout
     from swarmkit.tables.source import WORKBOOKS
-    from swarmkit.tuning.outputs import check_output, replacing
 
     layout = Layout(encoding, separator, decimal, header_row, sheet)
     dataset = load_dataset(
@@ -52,18 +53,21 @@ def tune(
         drop or (),
         layout,
         group=group,
+        time=time,
+        shuffle=shuffle,
         use=use or (),
         text=text or (),
         regression=regression,
     )
     held_out = load_test(test, dataset, layout) if test else None
-    check_output(out, [table, test])
-    page = out.with_suffix(".html")
+    outputs = Outputs(out.parent, [table, test])
+    outputs.check_place(out.name)
     if out.suffix.lower() in (".html", ".csv", ".tsv", ".txt", ".arff", *WORKBOOKS):
         raise ValueError("--out names the model file, such as model.npz; the report goes beside it")
-    check_output(page, [table, test])
+    page = out.parent / f"{out.stem}.html"
+    outputs.reserve(out.name, page.name)
 
-    from swarmkit.report.tuning_page import write_tuning_page
+    from swarmkit.report.tuning_page import tuning_page
     from swarmkit.tables import summary
     from swarmkit.tables.model_file import save_model
     from swarmkit.tables.training import train
@@ -71,11 +75,11 @@ def tune(
     sections = [_show(summary.describe_data(dataset))]
     with console().status("Tuning"):
         training = train(dataset, held_out, metric=metric, budget=budget, seed=seed)
-    save_model(training.model, out)
     sections += [_show(summary.describe_tuning(training)), _show(summary.describe_scores(training))]
-    with replacing(page) as draft:
-        title = f"A model of {dataset.schema.target} from {dataset.name}"
-        write_tuning_page(draft, title, sections, training.tuner.cv_results_, training.tuner.width_)
+    title, tuner = f"A model of {dataset.schema.target} from {dataset.name}", training.tuner
+    with outputs, outputs.open(out.name) as file:
+        save_model(training.model, file)
+        outputs.write(page.name, tuning_page(title, sections, tuner.cv_results_, tuner.width_))
     typer.echo(f"The model, fitted on all {len(dataset.target):,} rows, is {out}")
     typer.echo(f"The report is {page}")
 

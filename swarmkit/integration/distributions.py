@@ -1,7 +1,8 @@
 """scikit-learn's `param_distributions` as a search space."""
 
+import warnings
 from collections.abc import Callable, Mapping, Sequence
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -45,10 +46,18 @@ def _variable(name: str, values: Any) -> tuple[Variable, Callable[[Any], Any]]:
     if isinstance(values, Float | Int):
         return values, lambda value: value
     if hasattr(values, "ppf"):
-        kind = int if hasattr(values, "pmf") else float
+        table = getattr(getattr(values, "dist", values), "xk", ())  # of `rv_discrete(values=...)`
+        kind = int if hasattr(values, "pmf") and not np.any(np.mod(table, 1)) else float
         return Float(_EDGE, 1 - _EDGE), lambda share: kind(values.ppf(share))
     if hasattr(values, "rvs"):
         return Int(0, 2**31 - 1), lambda seed: values.rvs(random_state=np.random.RandomState(seed))
+    if isinstance(values, tuple) and len(values) == 2 and all(map(_is_number, values)):
+        kind = int if all(isinstance(value, Integral) for value in values) else float
+        warnings.warn(
+            f"parameter {name!r} takes only the two values {values}, as in scikit-learn. For the "
+            f"range between them, give sk.{kind.__name__.title()}{values}; for the two, a list.",
+            stacklevel=6,
+        )
     try:
         options = (values if isinstance(values, Choice) else Choice(values)).values
     except (TypeError, ValueError):
@@ -59,3 +68,7 @@ def _variable(name: str, values: Any) -> tuple[Variable, Callable[[Any], Any]]:
     if not isinstance(values, Choice) and all(isinstance(option, Real) for option in options):
         return Int(0, len(options) - 1), sorted(options).__getitem__
     return Choice(range(len(options))), options.__getitem__
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, Real) and not isinstance(value, bool)

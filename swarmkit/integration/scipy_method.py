@@ -1,22 +1,25 @@
 """Any optimizer as a `method` of `scipy.optimize.minimize`."""
 
 import inspect
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.optimize import Bounds, OptimizeResult
+from scipy.optimize import Bounds, OptimizeResult, OptimizeWarning
 
 from swarmkit import registry
 from swarmkit._core import checks
 from swarmkit.optimizers.base import Optimizer
 from swarmkit.search.minimize import minimize
 from swarmkit.search.result import Result
+from swarmkit.search.search import default_budget
 
 # SciPy passes these to every method, and asks that those that it cannot use be ignored.
 _DERIVATIVES = "jac", "hess", "hessp"
 _SCIPY_NAMES = {"maxfev": "budget", "maxfun": "budget", "disp": "progress", "rng": "seed"}
+_STOPS = "maxfev, maxiter, target or max_time"
 
 
 def scipy_method(
@@ -25,7 +28,7 @@ def scipy_method(
     """A `method` for `scipy.optimize.minimize`, which then needs finite `bounds`.
 
     `defaults` and SciPy's `options` are keywords of `swarmkit.minimize`. SciPy's own `maxfev`,
-    `maxiter` (generations) and `disp` work too. `tol` is refused, as no search here stops on one.
+    `maxiter` (generations), `rng` and `disp` work too. Any other, such as `tol`, gets a warning.
     """
     chosen = registry.optimizer(optimizer)
 
@@ -40,6 +43,10 @@ def scipy_method(
         options = _renamed(defaults) | _renamed(options)
         monitor = _Monitor(callback, options.pop("maxiter", None))
         space = _space(bounds, len(x0))
+        if monitor.maxiter:  # enough for that many generations, which a schedule then spans
+            size = getattr(chosen, "population", None) or max(20, 2 * len(x0))
+            enough = monitor.maxiter * max(size, options.get("batch", 1))
+            options.setdefault("budget", max(enough, default_budget(len(x0))))
         result = minimize(
             _WithArgs(fun, args) if args else fun,
             space,
@@ -57,9 +64,15 @@ def scipy_method(
 
 
 def _renamed(options: dict[str, Any]) -> dict[str, Any]:
-    if "tol" in options:
-        raise ValueError("tol cannot be honoured: stop with the options maxfev, target or max_time")
-    return {_SCIPY_NAMES.get(k, k): value for k, value in options.items() if k not in _DERIVATIVES}
+    """SciPy asks a custom method to accept any option, and its own warn of those that they lack."""
+    renamed = {_SCIPY_NAMES.get(name, name): value for name, value in options.items()}
+    known = {*inspect.signature(minimize).parameters, "maxiter"}
+    if unknown := [name for name in renamed if name not in known and name not in _DERIVATIVES]:
+        message = f"Unknown solver options: {', '.join(unknown)}. A search here stops on {_STOPS}."
+        warnings.warn(message, OptimizeWarning, stacklevel=4)
+    if isinstance(seed := renamed.get("seed"), np.random.Generator | np.random.RandomState):
+        renamed["seed"] = int.from_bytes(seed.bytes(4))
+    return {name: value for name, value in renamed.items() if name in known and value is not None}
 
 
 def _space(bounds: Any, dim: int) -> Any:

@@ -69,20 +69,40 @@ class SwarmSearchCV(RandomizedSearchCV):  # type: ignore[misc]
         self.optimizer = optimizer
         self.batch = batch
 
-    def _run_search(self, evaluate_candidates: Callable[..., Any]) -> None:
+    def _run_search(
+        self, evaluate_candidates: Callable[..., Any], *, callback_ctx: Any = None
+    ) -> None:
         distributions = Distributions(self.param_distributions)
         seed = None
         if self.random_state is not None:
             seed = check_random_state(self.random_state).randint(2**31 - 1)
         folds = _SameFolds(self.cv) if hasattr(self.cv, "split") else None
-        scores = _Scores(lambda batch: evaluate_candidates(batch, folds), self.refit, self.n_iter)
+        whole = callback_ctx and self._begin(callback_ctx, "search", None, sequential=True)
+
+        def evaluate(batch: list[dict[str, Any]]) -> Any:
+            if not whole:  # scikit-learn before 1.9 has no callbacks
+                return evaluate_candidates(batch, folds)
+            task = self._begin(whole, "generation", len(batch) * self.n_splits_, sequential=False)
+            try:
+                return evaluate_candidates(batch, folds, callback_ctx=task)
+            finally:
+                task.call_on_fit_task_end(estimator=self)
+
+        scores = _Scores(evaluate, self.refit, self.n_iter)
         # Random candidates make up for the repeats that the optimizer spent its budget on.
         for optimizer, budget in (self.optimizer, self.n_iter), ("random", 100 * self.n_iter):
             options: dict[str, Any] = {"budget": budget, "seed": seed, "batch": self.batch}
             search = Search(distributions.space, optimizer, maximize=True, **options)
             while not search.done and len(scores.known) < self.n_iter:
                 search.tell(scores.of([*map(distributions.candidate, search.ask())]))
+        if whole:
+            whole.call_on_fit_task_end(estimator=self)
         scores.report_failures()
+
+    def _begin(self, parent: Any, name: str, subtasks: int | None, *, sequential: bool) -> Any:
+        """Tell scikit-learn's callbacks of a new task."""
+        task = parent.subcontext(name, max_subtasks=subtasks, sequential_subtasks=sequential)
+        return task.call_on_fit_task_begin(estimator=self)
 
 
 class _Scores:

@@ -6,9 +6,21 @@ from typing import Any, Generic, TypeVar
 
 from pydantic import BaseModel, ConfigDict
 
+from swarmkit._core import checks
 from swarmkit._core.arrays import Bools, Floats, Ints
 
 State = TypeVar("State")
+
+MAX_POPULATION = 10_000_000
+MAX_CELLS = 500_000_000  # numbers in one array, which then takes 4 GB
+
+
+def check_population(optimizer: object, batch: int, dim: int) -> None:
+    """Refuse a population, or a batch, that is past the limits."""
+    wanted = getattr(optimizer, "population", None)
+    size = max(batch, wanted) if isinstance(wanted, int) else batch
+    checks.within_limit("points in a population or a batch", size, MAX_POPULATION)
+    checks.within_limit("numbers in a population (points x variables)", size * dim, MAX_CELLS)
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from pydantic import Field
 
+from swarmkit._core import checks
 from swarmkit._core.arrays import Floats
 from swarmkit._core.linalg import padded
-from swarmkit.optimizers.base import Optimizer, Problem
+from swarmkit.optimizers.base import MAX_CELLS, Optimizer, Problem
 from swarmkit.optimizers.covariance import LEAST_DEVIATION, MEAN, adapt, defaults, inject, sample
 from swarmkit.optimizers.rng import Rng, fill_uniform, new_rng
 
@@ -47,6 +48,9 @@ class Evolution:
     ) -> None:
         n, size = problem.dim, max(size, problem.batch)
         diagonal = n > _MOST_FULL if diagonal is None else diagonal
+        checks.within_limit(
+            "numbers in a full covariance matrix", n * n * (not diagonal), MAX_CELLS
+        )
         self.rng, self.sigma, self.rival, self.done = rng, sigma, rival, False
         self.weights, self.rates = defaults(n, size, diagonal)
         self.vectors = np.zeros((4, n))

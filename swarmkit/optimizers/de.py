@@ -18,6 +18,7 @@ from swarmkit.optimizers.rng import Rng, below, fill_uniform, new_rng, normal, u
 _MEMORY = 5  # the last entry stays at 0.9
 _LEAST_SIZE = 4
 _BUDGET_PER_MEMBER = 150
+_MOST_CELLS = 50_000_000  # in a population whose size the user has not set
 # A variable that leaves its range is drawn anew in this first part of the run, which keeps the
 # bounds from attracting. Later it goes halfway to the bound, as in jSO, to reach optima there.
 _EXPLORING = 0.4
@@ -28,7 +29,9 @@ class Population:
 
     def __init__(self, rng: Rng, problem: Problem, size: int | None, budget: int) -> None:
         usual = 25 * math.log(problem.dim + 1) * math.sqrt(problem.dim)
-        size = size or round(max(10, min(usual, budget / _BUDGET_PER_MEMBER)))
+        size = size or round(
+            max(10, min(usual, budget / _BUDGET_PER_MEMBER, _MOST_CELLS / problem.dim))
+        )
         self.first_size, self.last_size = max(size, problem.batch), max(_LEAST_SIZE, problem.batch)
         self.rng, self.hops, self.budget = rng, hops_of(problem), budget
         self.archived = self.spent = self.slot = 0

@@ -57,4 +57,4 @@ def _exp(x: float) -> float:
     rest, series = x - twos * _LN2, 0.0
     for coefficient in _EXP_SERIES:
         series = series * rest + coefficient
-    return float(series * np.int64((np.int32(twos) + 1023) << 52).view(np.float64))
+    return float(series * np.int64((np.int64(np.int32(twos)) + 1023) << 52).view(np.float64))

@@ -19,7 +19,7 @@ def duels(runs: pd.DataFrame) -> pd.DataFrame:
     for measure, (column, sign) in _MEASURES.items():
         costs = sign * runs.pivot(index=["objective", "repeat"], columns="optimizer", values=column)
         ours, rivals = costs["lfoa"].to_numpy(float), [*_RIVALS, "random"]
-        gaps = [statistics.differences(ours, costs[rival].to_numpy(float)) for rival in rivals]
+        gaps = [statistics.paired_gaps(ours, costs[rival].to_numpy(float)) for rival in rivals]
         effects, p = zip(*map(statistics.wilcoxon, gaps), strict=True)
         for rival, gap, *test in zip(rivals, gaps, effects, statistics.holm(p), strict=True):
             rows.append([measure, rival, sum(gap > 0), sum(gap == 0), sum(gap < 0), *test])

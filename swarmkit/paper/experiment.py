@@ -10,6 +10,7 @@ import pandas as pd
 from sklearn.preprocessing import scale
 
 from swarmkit import registry
+from swarmkit._core.outputs import Outputs
 from swarmkit.paper import claims
 from swarmkit.report import study_plots as plots
 from swarmkit.rvm.estimators import RVC
@@ -41,11 +42,16 @@ class Paper:
 def run_paper(out: Path, **options: Any) -> Paper:
     """Run the experiment with any `options` of `compare`, and write its report in `out`."""
     objectives = {name: f"rvm:{name}" for name in DATA}
+    Outputs(out).reserve("report.html", "summary.csv")
     study = compare(objectives, out=out, reference="lfoa", report=False, **options)
     if len(study.finished) < len(study.runs):
         raise ValueError("some runs failed, so the paper's tables would be incomplete")
+    with Outputs(out) as outputs:
+        return _publish(study, Exhibits(outputs))
+
+
+def _publish(study: Study, exhibits: Exhibits) -> Paper:
     runs = _measures(study)
-    exhibits = Exhibits(out.expanduser())
     accuracy = exhibits.table("accuracy", _accuracy_table(runs))
     sonar = exhibits.table("sonar", sonar_study(runs["instance_seed"].unique().tolist()))
     duels = exhibits.table("duels", claims.duels(runs))
@@ -53,7 +59,7 @@ def run_paper(out: Path, **options: Any) -> Paper:
     verdict = claims.against_the_others(duels, "fitness")
     write_report(
         study,
-        exhibits.folder,
+        exhibits.outputs,
         "paper.html",
         title="LFOA, FOA, GA and PSO tune a Relevance Vector Machine",
         verdict=verdict,
@@ -89,7 +95,7 @@ def sonar_study(seeds: list[int]) -> pd.DataFrame:
 
 def _measures(study: Study) -> pd.DataFrame:
     """The runs, with the evaluations that each took to the fitness that all on its split reach."""
-    runs = pd.concat(map(study.chosen_widths, DATA))
+    runs = pd.concat(map(study.choices, DATA)).rename(columns={"value": "width"})
     runs["common"] = runs.groupby(["objective", "repeat"])["best"].transform("max")
     steps = runs[[*RUN, "common"]].merge(pd.DataFrame(study.history), on=RUN)
     reached = steps[steps["best"] <= steps["common"] + 1e-12].groupby(RUN)["evaluation"].min()

@@ -1,6 +1,5 @@
 """The HTML page: one file that works offline."""
 
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -9,7 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from swarmkit.report.tables import cell_text
 
 
-def write_page(path: Path, template: str, /, **context: Any) -> None:
+def page(template: str, /, **context: Any) -> str:
     """Fill a template of `templates/`, which extends `page.html`. Every value is escaped."""
     environment = Environment(
         loader=PackageLoader("swarmkit.report"),
@@ -20,4 +19,4 @@ def write_page(path: Path, template: str, /, **context: Any) -> None:
     )
     environment.filters["cell"] = cell_text
     environment.tests["numeric"] = pd.api.types.is_numeric_dtype
-    path.write_text(environment.get_template(template).render(context), "utf-8")
+    return environment.get_template(template).render(context)

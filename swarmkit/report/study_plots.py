@@ -15,6 +15,7 @@ from matplotlib.ticker import MaxNLocator, ScalarFormatter
 from rich.cells import cell_len
 
 from swarmkit._core.arrays import Floats
+from swarmkit.objective import Score
 from swarmkit.report.figures import COLOURS, styled, to_svg
 
 # Each optimizer's colour, marker and dashes, the same in every figure.
@@ -75,19 +76,19 @@ def spread(runs: pd.DataFrame, column: str, looks: Looks, measure: str) -> str:
 
 
 @styled()
-def landscape(scored: pd.DataFrame, runs: pd.DataFrame, looks: Looks) -> str:
-    """The `error` against the `width` on each split, and the widths that the runs chose."""
+def landscape(scored: pd.DataFrame, runs: pd.DataFrame, looks: Looks, score: Score) -> str:
+    """The score against the only variable in each repeat, and the values that the runs chose."""
     rows = _rows_height(looks) * 0.6
     figure = Figure((_WIDE, 2.8 + rows), layout="constrained")
     above, below = figure.subplots(2, sharex=True, height_ratios=[2.2, rows])
-    for _, split in scored[scored["width"] > 0].sort_values("width").groupby("repeat"):
-        above.plot(split["width"], 1 - split["error"], color="0.55", lw=0.6)
+    for _, split in scored[scored["value"] > 0].sort_values("value").groupby("repeat"):
+        above.plot(split["value"], score.of_cost(split["cost"]), color="0.55", lw=0.6)
     for label, chosen in runs.groupby("optimizer"):
         look = {**looks[str(label)], "linestyle": "none"}
-        above.plot(chosen["width"], 1 - chosen["best"], ms=6, mfc="none", **look)
-    _dot_rows(below, runs, "width", looks)
-    above.set(xscale="log", ylabel="fitness")
-    below.set(xlabel="kernel width")
+        above.plot(chosen["value"], score.of_cost(chosen["best"]), ms=6, mfc="none", **look)
+    _dot_rows(below, runs, "value", looks)
+    above.set(xscale="log", ylabel=score.name)
+    below.set(xlabel=score.variable)
     return to_svg(figure)
 
 

@@ -1,10 +1,15 @@
 """Tables as CSV and LaTeX, in which users' names stay text."""
 
+import codecs
 import re
-from pathlib import Path
-from typing import Any
+import shutil
+from collections.abc import Iterable
+from tempfile import SpooledTemporaryFile
+from typing import Any, BinaryIO
 
+import numpy as np
 import pandas as pd
+from pydantic_core import to_json
 
 # What a spreadsheet would run as a formula. Labels such as -1, + and - are harmless.
 _FORMULA = r"(?![+-](\d*\.?\d+)?\Z)(?=\s*[=+\-@]|[\t\r])"
@@ -17,33 +22,39 @@ _LATEX = str.maketrans(
 )
 
 
-def write_csv(frame: pd.DataFrame, path: str | Path) -> None:
-    """Write `frame` without its index, with an apostrophe before any text that is a formula."""
-    guarded = pd.DataFrame({n: _guard_column(cells) for n, (_, cells) in enumerate(frame.items())})
-    save_csv(guarded.to_csv(index=False, header=[guard(name) for name in frame.columns]), path)
+def write_csv(chunks: Iterable[pd.DataFrame], file: BinaryIO) -> None:
+    """Write frames as one table, with an apostrophe before any text that is a formula."""
+    is_ascii = True
+    with SpooledTemporaryFile(2**24) as spool:
+        for number, chunk in enumerate(chunks):
+            rows = zip(*(_fields(cells) for _, cells in chunk.items()), strict=True)
+            header = [] if number else [",".join(map(_field, chunk.columns))]
+            text = "\n".join([*header, *map(",".join, rows), ""])
+            is_ascii &= text.isascii()
+            spool.write(text.encode())
+        # Excel takes a file for UTF-8 only if it has the mark, which ASCII can do without.
+        file.write(b"" if is_ascii else codecs.BOM_UTF8)
+        spool.seek(0)
+        shutil.copyfileobj(spool, file)
 
 
-def save_csv(text: str, path: str | Path) -> None:
-    """Write CSV text, whose lines already have their endings, so that spreadsheets can read it."""
-    # Excel takes a file for UTF-8 only if it has the mark, which ASCII can do without.
-    Path(path).write_text(text, "ascii" if text.isascii() else "utf-8-sig", newline="")
+def _fields(cells: "pd.Series[Any]") -> Any:
+    """A column as text. This is several times quicker than `to_csv`."""
+    if cells.dtype == np.float64 and len(cells):
+        text = to_json(cells.tolist()).decode()[1:-1]
+        return text.replace("NaN", "").replace("Infinity", "inf").split(",")
+    codes, distinct = pd.factorize(cells)
+    return np.array([*map(_field, distinct.tolist()), ""], dtype=object)[codes].tolist()
+
+
+def _field(cell: object) -> str:
+    text = f"'{cell}" if isinstance(cell, str) and re.match(_FORMULA, cell) else str(cell)
+    return '"' + text.replace('"', '""') + '"' if re.search(r'[",;\t\r\n]', text) else text
 
 
 def unguard(text: str) -> str:
     """The text as it was before `write_csv` put an apostrophe in front."""
     return re.sub(f"^'{_FORMULA}", "", text)
-
-
-def guard(cell: Any) -> Any:
-    """The cell, after an apostrophe if a spreadsheet would run it as a formula."""
-    return f"'{cell}" if isinstance(cell, str) and re.match(_FORMULA, cell) else cell
-
-
-def _guard_column(cells: "pd.Series[Any]") -> "pd.Series[Any]":
-    if pd.api.types.is_numeric_dtype(cells):
-        return cells
-    changes = {cell: guard(cell) for cell in cells.dropna().unique() if guard(cell) is not cell}
-    return cells.astype(object).replace(changes) if changes else cells
 
 
 def cell_text(cell: Any) -> str:
@@ -55,13 +66,16 @@ def cell_text(cell: Any) -> str:
     return str(cell)
 
 
-def latex(frame: pd.DataFrame) -> str:
-    """A `tabular` for the booktabs package."""
+def latex(frame: pd.DataFrame, caption: str = "") -> str:
+    """A `tabular` for the booktabs package; with a caption, inside a `table`."""
 
     def line(cells: Any) -> str:
         return " & ".join(cell_text(cell).translate(_LATEX) for cell in cells) + r" \\"
 
     aligns = "".join("r" if pd.api.types.is_numeric_dtype(kind) else "l" for kind in frame.dtypes)
-    head = [rf"\begin{{tabular}}{{{aligns}}}", r"\toprule", line(frame.columns), r"\midrule"]
-    rows = map(line, frame.itertuples(index=False))
-    return "\n".join([*head, *rows, r"\bottomrule", r"\end{tabular}", ""])
+    lines = [rf"\begin{{tabular}}{{{aligns}}}", r"\toprule", line(frame.columns), r"\midrule"]
+    lines += [*map(line, frame.itertuples(index=False)), r"\bottomrule", r"\end{tabular}"]
+    if caption:
+        opening = [r"\begin{table}", r"\centering", rf"\caption{{{caption.translate(_LATEX)}}}"]
+        lines = [*opening, *lines, r"\end{table}"]
+    return "\n".join([*lines, ""])

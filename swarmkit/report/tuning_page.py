@@ -1,20 +1,19 @@
 """The report of `swarmkit tune`."""
 
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 
 from matplotlib.figure import Figure
 
 from swarmkit._core.arrays import Floats
 from swarmkit.report.figures import styled, to_svg
-from swarmkit.report.page import write_page
+from swarmkit.report.page import page
 
 
-def write_tuning_page(
-    path: Path, title: str, sections: Sequence[object], tried: Mapping[str, Floats], width: float
-) -> None:
-    """Write the sections of the summary, and plot a tuner's `cv_results_`."""
-    write_page(path, "tune.html", title=title, sections=sections, curve=_curve(tried, width))
+def tuning_page(
+    title: str, sections: Sequence[object], tried: Mapping[str, Floats], width: float
+) -> str:
+    """The sections of the summary, and a plot of a tuner's `cv_results_`."""
+    return page("tune.html", title=title, sections=sections, curve=_curve(tried, width))
 
 
 @styled()

@@ -32,4 +32,4 @@ def _split(x: float) -> tuple[float, float]:
     reduced, rest = x - twos * _LN2, 0.0
     for coefficient in _SERIES:
         rest = rest * reduced + coefficient
-    return np.int64((np.int32(twos) + 1023) << 52).view(np.float64), rest * reduced
+    return np.int64((np.int64(np.int32(twos)) + 1023) << 52).view(np.float64), rest * reduced

@@ -1,6 +1,6 @@
 """The cross-validated error of a width: what the `rvm` objective and the tuners minimise."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -17,6 +17,7 @@ from swarmkit.rvm.votes import probabilities
 
 Key = tuple[float, ...]
 METRICS = ("accuracy", "balanced_accuracy")
+_LEAST_FOLD = 5  # rows
 
 
 class Measure(NamedTuple):
@@ -78,28 +79,26 @@ class Fitness:
         # Rounded, so that equal counts of errors tie whatever folds they fall in.
         return Measure(round(sum(scores) / len(scores), 12), sum(losses) / len(losses))
 
-    def known(self) -> dict[Key, float]:
-        """The cost of each width so far."""
-        return {key: 1 - measure.score for key, measure in self.measures.items()}
-
-    def remember(self, costs: Mapping[Key, float]) -> None:
-        """Take over what another copy's `known` gave."""
-        for key, cost in costs.items():
-            self.measures.setdefault(key, Measure(round(1 - cost, 12), np.nan))
-
     def __getstate__(self) -> dict[str, Any]:
-        return {key: value for key, value in vars(self).items() if key != "_folds"} | {
-            "measures": {}
-        }
+        return {key: value for key, value in vars(self).items() if key[0] != "_"} | {"measures": {}}
 
     @cached_property
     def _folds(self) -> Folds:
         return Folds(self.features, self.targets, self.classes, self.splits, self.kernel)
 
+    @cached_property
+    def _pooled_variance(self) -> float | None:
+        """That of all test rows, if a fold has too little of its own to give an R²."""
+        folds = [self.targets[test] for _, test in self.splits]
+        if all(len(fold) >= _LEAST_FOLD and fold.var() for fold in folds):
+            return None
+        return float(np.concatenate(folds).var())
+
     def _judge(self, outputs: Floats, truth: NDArray[Any]) -> tuple[float, float]:
         if not self.classes:
             loss = float(np.mean((outputs[0] - truth) ** 2))
-            return 1 - loss / variance if (variance := float(truth.var())) else 0.0, loss
+            variance = self._pooled_variance or float(truth.var())
+            return 1 - loss / variance if variance else 0.0, loss
         shares = probabilities(outputs, self.classes, self.multiclass)
         right = shares.argmax(axis=1) == truth
         shares[np.arange(len(truth)), truth] -= 1

@@ -50,8 +50,8 @@ def rows_to_predict(estimator: Any, X: ArrayLike, fitted: str) -> Floats:
     if not hasattr(estimator, fitted):
         check_is_fitted(estimator, fitted)
     if _plain_features(X, estimator) and X.shape[1] == estimator.n_features_in_:
-        return X
-    return np.asarray(validate_data(estimator, X, dtype=np.float64, reset=False))
+        return np.ascontiguousarray(X)
+    return np.asarray(validate_data(estimator, X, dtype=np.float64, order="C", reset=False))
 
 
 def _training_rows(
@@ -69,7 +69,7 @@ def _training_rows(
     else:
         features, targets = validate_data(estimator, X, y, dtype=np.float64, **options)
     check_values("X", features)
-    return features, targets
+    return np.ascontiguousarray(features), targets  # sums round differently in the other order
 
 
 def _plain_features(X: object, estimator: Any) -> TypeGuard[Floats]:

@@ -10,6 +10,7 @@ import numpy as np
 from swarmkit._core.arrays import Floats, Ints
 from swarmkit._core.compiled import fast_kernel, kernel
 from swarmkit.rvm.exponential import expm1
+from swarmkit.rvm.scaling import tamed
 
 Width = float | Floats
 # basis(vectors, rows) gives a matrix, and the places of those vectors and rows within it.
@@ -48,7 +49,7 @@ class Kernel:
         """About the distance between two random rows; 1 for kernels with no natural width."""
         if not self.radial and self.form != "poly":
             return 1.0
-        spread = np.sqrt(2 * features.var(axis=0))
+        spread = np.sqrt(2 * tamed(features).var(axis=0))
         return float(spread.sum() if self.form == "laplacian" else np.sqrt(spread @ spread)) or 1.0
 
     def distances(self, vectors: Floats, rows: Floats) -> Floats:

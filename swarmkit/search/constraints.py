@@ -23,9 +23,10 @@ def as_constraints(given: Any, tolerance: float) -> list[Constraint]:
 def _constraint(given: Any, tolerance: float) -> Constraint:
     if callable(given):
         return given  # type: ignore[no-any-return]
-    if isinstance(given, Mapping) and given.get("type") in ("eq", "ineq") and "fun" in given:
+    kind = str(given.get("type")).lower() if isinstance(given, Mapping) else ""
+    if kind in ("eq", "ineq") and "fun" in given:
         function, args = given["fun"], tuple(given.get("args", ()))
-        lower, upper = 0.0, 0.0 if given["type"] == "eq" else np.inf  # SciPy's "ineq" is fun >= 0
+        lower, upper = 0.0, 0.0 if kind == "eq" else np.inf  # SciPy's "ineq" is fun >= 0
     elif hasattr(given, "lb") and hasattr(given, "ub"):
         if np.any(given.keep_feasible):
             raise ValueError("keep_feasible cannot be honoured: only the space's bounds are kept")

@@ -11,7 +11,7 @@ import numpy as np
 from swarmkit import registry
 from swarmkit._core import checks
 from swarmkit._core.arrays import Floats
-from swarmkit.optimizers.base import Optimizer
+from swarmkit.optimizers.base import Optimizer, check_population
 from swarmkit.search.batch import Batch
 from swarmkit.search.record import Record
 from swarmkit.search.result import Reason, Result
@@ -30,6 +30,11 @@ _MESSAGES: dict[Reason | None, str] = {
     "unbounded": "the objective is unbounded: it returned an infinite value that nothing can beat",
     "interrupted": "the search was interrupted",
 }
+
+
+def default_budget(dim: int) -> int:
+    """The evaluations that a search gets if nothing limits it."""
+    return max(1000 * dim, 2000)
 
 
 class Search:
@@ -60,7 +65,7 @@ class Search:
         if max_time:  # numba's own start-up would use up a short limit before the search began
             self.space.decode(np.empty((0, self.space.dim)), np.empty((0, self.space.dim)))
         self.deadline = perf_counter() + self.max_time
-        self.budget = math.inf if max_time else max(1000 * self.space.dim, 2000)
+        self.budget = math.inf if max_time else default_budget(self.space.dim)
         if budget is not None:
             self.budget = checks.whole("budget", budget, 1)
         if len(self.starts) > self.budget:
@@ -69,6 +74,7 @@ class Search:
         if target is not None:
             self._target = self.record.sign * checks.number("target", target)
         self._batch_size = checks.whole("batch", batch, 1)
+        check_population(self.optimizer, self._batch_size, self.space.dim)
         self.repair: Callable[[Floats], None] | None = None
         self.segments = 0
         self.segment: Segment | None = None
@@ -108,13 +114,23 @@ class Search:
             nfev=record.nfev,
             nit=record.batches,
             success=not fault and self.reason not in ("failures", "unbounded", "interrupted"),
-            message="; ".join(filter(None, [_MESSAGES[self.reason], fault, failure])),
+            message="; ".join(
+                filter(None, [_MESSAGES[self.reason], fault, failure, self._coarseness()])
+            ),
             reason=self.reason,
             violation=violation,
             failures=record.failures,
             seed=self.seed,
             _steps=record.steps,
             _sign=record.sign,
+        )
+
+    def _coarseness(self) -> str:
+        if not (self.reason and (names := self.space.too_coarse(self.record.elites[0, 2:]))):
+            return ""
+        return (
+            f"the bounds of {', '.join(map(str, names[:5]))} are so wide that their resolution "
+            "may hide a better point: narrow them, or use sk.Float(lower, upper, log=True)"
         )
 
     def _fault(self, cost: float, violation: float) -> str:

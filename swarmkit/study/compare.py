@@ -11,9 +11,9 @@ from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
 from swarmkit._core import checks
+from swarmkit._core.outputs import Outputs
 from swarmkit._core.pool import cores
 from swarmkit.objective import Objective
-from swarmkit.report.files import writable_folder
 from swarmkit.study.entries import check_reference
 from swarmkit.study.plan import Plan, versions
 from swarmkit.study.progress import progress_bar
@@ -76,11 +76,13 @@ def compare(
         checks.whole("seed", seed, 0),
     )
     check_reference(reference, plan.optimizers)
-    folder = None if out is None else writable_folder(Path(out))
+    outputs = None if out is None else Outputs(Path(out), plan.inputs())
+    if outputs:
+        outputs.reserve("runs.csv", "history.csv", *("report.html", "summary.csv") * report)
     shown = sys.stderr.isatty() if progress is None else progress
-    with open_store(folder) as store:
-        records = _complete(plan, store, workers, scheduler, shown, bool(folder and report))
-        study = _conclude(plan, records, reference, folder, report)
+    with open_store(outputs.folder if outputs else None) as store:
+        records = _complete(plan, store, workers, scheduler, shown, bool(outputs and report))
+        study = _conclude(plan, records, reference, outputs, report)
     for note in study.warnings():
         warnings.warn(note, stacklevel=2)
     return study
@@ -106,7 +108,7 @@ def _complete(
 
 
 def _conclude(
-    plan: Plan, records: list[Record], reference: str | None, folder: Path | None, report: bool
+    plan: Plan, records: list[Record], reference: str | None, outputs: Outputs | None, report: bool
 ) -> "Study":
     from swarmkit.study import folder as tables
     from swarmkit.study.results import Study
@@ -116,15 +118,17 @@ def _conclude(
         tables.history_frame(records),
         reference=reference,
         facts={name: _facts(instances) for name, instances in plan.instances.items()},
-        widths=tables.widths_frames(records),
+        scores={name: each[0].score for name, each in plan.instances.items() if each[0].score},
+        scored=tables.scored_frames(records),
         settings=_settings(plan),
     )
-    if folder:
-        tables.write_runs(study.runs, records, folder)
-    if folder and report:
-        from swarmkit.study.publish import write_report
+    if outputs:
+        with outputs:
+            tables.write_runs(study, outputs)
+            if report:
+                from swarmkit.study.publish import write_report
 
-        write_report(study, folder)
+                write_report(study, outputs)
     return study
 
 

@@ -1,12 +1,14 @@
 """Results from any other tool, read from tables."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from functools import reduce
 from pathlib import Path
 
 import pandas as pd
 
 from swarmkit import __version__
 from swarmkit.report.tables import unguard
+from swarmkit.study.pooling import check_not_pooled
 from swarmkit.study.results import RUN, Study
 from swarmkit.tables.cells import listed, plain
 from swarmkit.tables.layout import AUTOMATIC, Layout
@@ -17,7 +19,7 @@ _VALUES = ("value", "fitness", "cost", "score", "result")
 NAMES = {
     "objective": ("objective", "problem", "function", "benchmark", "dataset"),
     "optimizer": ("optimizer", "optimiser", "algorithm", "method", "solver"),
-    "repeat": ("repeat", "run", "trial", "seed"),
+    "repeat": ("repeat", "run", "trial", "seed", "rep", "repetition", "replicate", "fold"),
     "best": ("best", *_VALUES, *(f"best {name}" for name in _VALUES)),
     "evaluation": ("evaluation", "evaluations", "nfev"),
     "holdout": ("holdout",),
@@ -32,19 +34,29 @@ def read_study(
     history: Path | None = None,
     reference: str | None = None,
     columns: Mapping[str, str] | None = None,
+    drop: Iterable[str] = (),
     layout: Layout = AUTOMATIC,
 ) -> Study:
-    """A study from a table with a row for each run. `columns` says which column is which."""
+    """A study from a table with a row for each run.
+
+    `columns` says which column, or which several with commas between them, has each role. Those in
+    `drop` are known not to tell runs of different kinds apart.
+    """
     if unknown := set(columns or {}) - set(NAMES):
         raise ValueError(f"a column can be the {', '.join(NAMES)}; not the {unknown.pop()!r}")
     needed, optional = ["optimizer", "best"], ["objective", "repeat", "holdout", "optimum"]
-    runs = _read(open_table(path, layout), needed, optional, columns or {})
-    _check_distinct(runs, path.name)
+    table = open_table(path, layout, (columns or {}).values())
+    runs, others = _read(table, needed, optional, columns or {})
+    others = others.drop(columns=[*map(table.find, drop)], errors="ignore")
+    if "instance_seed" in others:  # our own table, whose other columns are all measured
+        others = others[[]]
+    seeds = [name for name in others.columns if plain(name) in NAMES["repeat"]]
+    check_not_pooled(runs, others, seeds, path.name)
     _check_spelling(runs, path.name)
     steps = None
     if history is not None:
         needed += ["evaluation", *(name for name in ("objective", "repeat") if name in runs)]
-        steps = _read(open_table(history, layout), needed, [], columns or {})
+        steps, _ = _read(open_table(history, layout), needed, [], columns or {})
     runs, steps = _paired(runs, steps, path.stem)
     about = {"runs": path.name, "history": history.name if history else "none"}
     about |= {"better": "higher" if maximize else "lower", "report by swarmkit": __version__}
@@ -54,8 +66,9 @@ def read_study(
 
 def _read(
     table: Table, needed: list[str], optional: list[str], stated: Mapping[str, str]
-) -> pd.DataFrame:
-    found = {role: name for role in needed + optional if (name := _find(table, role, stated))}
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """A column for each role, and the columns that have none."""
+    found = {role: names for role in needed + optional if (names := _find(table, role, stated))}
     missing = [role for role in needed if role not in found]
     if not {"objective", "repeat"} & set(found) and len(found) < len(table.columns):
         missing.append("objective")  # or else runs on different objectives could be pooled
@@ -64,42 +77,42 @@ def _read(
             f"{table.name} needs a row for each run, and a column for the {missing[0]}; it has "
             f"{listed(table.columns)}. Say which with --column {missing[0]}=NAME"
         )
-    frame = table.read([found[role] for role in RUN if role in found])
-    return pd.DataFrame(
-        {
-            role: _labels(frame[name], table.name) if role in RUN else table.numbers(frame[name])
-            for role, name in found.items()
-        },
-        index=frame.index,
-    )
+    frame = table.read([name for role in RUN for name in found.get(role, ())])
+    runs = {
+        role: _labels(frame[names], table.name) if role in RUN else table.numbers(frame[names[0]])
+        for role, names in found.items()
+    }
+    used = [name for names in found.values() for name in names]
+    return pd.DataFrame(runs, index=frame.index), frame.drop(columns=used)
 
 
-def _find(table: Table, role: str, stated: Mapping[str, str]) -> str | None:
+def _stated(table: Table, role: str, text: str) -> list[str]:
+    several = role in RUN and not table.match(text)
+    return [table.find(name.strip()) for name in (text.split(",") if several else [text])]
+
+
+def _find(table: Table, role: str, stated: Mapping[str, str]) -> list[str]:
     if role in stated:
-        return table.find(stated[role])
-    taken = {table.match(name) for name in stated.values()}
+        return _stated(table, role, stated[role])
+    taken = {table.match(name) for text in stated.values() for name in [text, *text.split(",")]}
     found = [name for name in map(table.match, NAMES[role]) if name and name not in taken]
     if len(found) > 1 and role != "repeat" and found[0] != table.match(role):
         raise ValueError(
             f"{table.name}: each of {listed(found)} may be the {role}. "
             f"Say which with --column {role}=NAME"
         )
-    return found[0] if found else None
+    return found[:1]
 
 
-def _labels(cells: "pd.Series[str]", file: str) -> "pd.Series[str]":
-    if len(empty := cells.index[cells == ""]):
-        raise ValueError(f"{file}: row {empty[0]} has no {cells.name}")
-    return cells.map({text: unguard(text) for text in cells.unique()})
-
-
-def _check_distinct(runs: pd.DataFrame, file: str) -> None:
-    names = [name for name in RUN if name in runs]
-    if "repeat" in runs and len(again := runs.index[runs.duplicated(names)]):
-        raise ValueError(
-            f"{file}: row {again[0]} has the same {', '.join(names)} as an earlier row. Each run "
-            "takes one row; --column objective=NAME or repeat=NAME names what tells them apart"
-        )
+def _labels(columns: pd.DataFrame, file: str) -> "pd.Series[str]":
+    """The cells of one column, or those of several as `size=10, radius=2`."""
+    parts: list[pd.Series[str]] = []
+    for name, cells in columns.items():
+        if len(empty := cells.index[cells == ""]) and not parts:
+            raise ValueError(f"{file}: row {empty[0]} has no {name}")
+        prefix = f"{name}=" * (columns.shape[1] > 1)
+        parts.append(cells.map({text: prefix + unguard(text) for text in cells.unique()}))
+    return reduce(lambda first, second: first + ", " + second, parts)
 
 
 def _check_spelling(runs: pd.DataFrame, file: str) -> None:

@@ -17,7 +17,7 @@ from swarmkit.study.store import Record, Run
 # Runs quicker than this travel to a worker several at a time, and are stored together.
 BATCH_SECONDS = 0.1
 
-Widths = Mapping[tuple[float, ...], float]
+Known = Mapping[float, float]
 
 
 class Job(NamedTuple):
@@ -27,7 +27,7 @@ class Job(NamedTuple):
     objective: bytes
     optimizer: bytes
     budget: int
-    known: Widths
+    known: Known
 
 
 def perform_some(jobs: Sequence[Job]) -> list[Record]:
@@ -45,17 +45,15 @@ _load = lru_cache(maxsize=64)(cloudpickle.loads)
 
 
 def perform(
-    run: Run, objective: Objective, optimizer: Optimizer[Any], budget: int, known: Widths
+    run: Run, objective: Objective, optimizer: Optimizer[Any], budget: int, known: Known
 ) -> Record:
-    """The record of a run, or of its failure. `known` is what other runs on this split scored."""
+    """The record of a run, or of its failure. `known` is what other runs have scored."""
     try:
-        if not remembers_widths(objective):
-            return _search(run, objective, optimizer, budget)
-        function: Any = objective.function
-        function.remember(known)
+        if objective.cache:
+            objective.cache.remember(known)
         record = _search(run, objective, optimizer, budget)
-        scored = function.known().items()
-        record.widths = [(width[0], error) for width, error in scored if width not in known]
+        scored = objective.cache.known() if objective.cache else {}
+        record.scored = [(value, cost) for value, cost in scored.items() if value not in known]
     except (Exception, SystemExit) as error:
         return failure(run, error)
     return record
@@ -66,11 +64,6 @@ def failure(run: Run, error: BaseException) -> Record:
     # The first note gives the point. The others are for a caller who holds the exception.
     text = ". ".join([f"{type(error).__name__}: {error}", *getattr(error, "__notes__", [])[:1]])
     return Record(**run._asdict(), error=" ".join(text.split()))
-
-
-def remembers_widths(objective: Objective) -> bool:
-    """Whether this is an RVM objective with one width, whose scores its runs can share."""
-    return hasattr(objective.function, "remember") and len(objective.space) == 1
 
 
 def _search(run: Run, objective: Objective, optimizer: Optimizer[Any], budget: int) -> Record:

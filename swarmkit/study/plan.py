@@ -1,6 +1,7 @@
 """The runs of a study: their seeds, and the keys that tell a stored run from a stale one."""
 
 import hashlib
+import os
 import sys
 from collections.abc import Mapping
 from functools import cache
@@ -10,12 +11,15 @@ from pathlib import Path
 from typing import Any
 
 import swarmkit
+from swarmkit._core import checks
 from swarmkit._core.fingerprint import fingerprint
 from swarmkit.objective import Objective
-from swarmkit.optimizers.base import Optimizer
+from swarmkit.optimizers.base import Optimizer, check_population
 from swarmkit.space import Space
 from swarmkit.study.sources import Source
 from swarmkit.study.store import Run
+
+MAX_RUNS = 2_000_000
 
 
 class Plan:
@@ -29,6 +33,7 @@ class Plan:
         budget: int,
         seed: int,
     ) -> None:
+        checks.within_limit("runs in a study", len(sources) * len(optimizers) * repeats, MAX_RUNS)
         self.sources, self.optimizers = sources, optimizers
         self.repeats, self.budget, self.seed = repeats, budget, seed
         self._instance_seeds = [derive_seed(seed, repeat) for repeat in range(repeats)]
@@ -50,10 +55,18 @@ class Plan:
             runs.append(Run(key, *names, seed, self._instance_seeds[repeat]))
         return runs
 
+    def inputs(self) -> list[Path]:
+        """The files that the objectives are made from."""
+        given = ([*each.arguments, *each.settings.values()] for each in self.sources.values())
+        names = (value for values in given for value in values if isinstance(value, str | Path))
+        return [Path(name) for name in names if os.path.isfile(name)]  # noqa: PTH113  # any text
+
     def _instances(self, name: str) -> list[Objective]:
         try:
             instances = [self.sources[name].instance(seed) for seed in self._instance_seeds]
-            Space(instances[0].space)  # checks the bounds
+            dim = Space(instances[0].space).dim  # checks the bounds
+            for optimizer in self.optimizers.values():
+                check_population(optimizer, 1, dim)
         except Exception as error:
             error.add_note(f"Raised while making the objective {name}.")
             raise

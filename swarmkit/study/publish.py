@@ -1,52 +1,58 @@
 """A study's report: `report.html`, with its figures as SVG and its tables as CSV and LaTeX."""
 
+import re
+import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from swarmkit._core.arrays import Floats
+from swarmkit._core.outputs import Outputs
 from swarmkit.report import study_plots as plots
-from swarmkit.report.files import file_stem
-from swarmkit.report.page import write_page
+from swarmkit.report.page import page
 from swarmkit.report.tables import latex, write_csv
 from swarmkit.study.results import Study, stacked
 from swarmkit.study.statistics import Comparison
 from swarmkit.study.verdict import verdict
 
 _CURVE_POINTS = 150
+_REFERENCE_CAPTION = (
+    "A win means that {0} is better than that column's optimizer, and a loss that {0} is worse, by "
+    "Wilcoxon's signed-rank test over the repeats at the 5% level, with Holm's correction along "
+    "each row. A tie means only that the test does not tell them apart."
+)
 
 
 @dataclass(frozen=True)
 class Exhibits:
     """Saves each figure and table in a file of its own, on its way to the page."""
 
-    folder: Path
+    outputs: Outputs
 
     def figure(self, stem: str, svg: str) -> str:
         """Save `svg` under `figures/`, and return it."""
-        self._path("figures", f"{stem}.svg").write_text(svg, "utf-8")
+        self.outputs.write(f"figures/{stem}.svg", svg)
         return svg
 
-    def table(self, stem: str, frame: pd.DataFrame) -> pd.DataFrame:
+    def table(self, stem: str, frame: pd.DataFrame, caption: str = "") -> pd.DataFrame:
         """Save `frame` under `tables/`, and return it."""
-        write_csv(frame, self._path("tables", f"{stem}.csv"))
-        self._path("tables", f"{stem}.tex").write_text(latex(frame), "utf-8")
+        with self.outputs.open(f"tables/{stem}.csv") as file:
+            write_csv([frame], file)
+        self.outputs.write(f"tables/{stem}.tex", latex(frame, caption))
         return frame
 
-    def _path(self, kind: str, name: str) -> Path:
-        (self.folder / kind).mkdir(exist_ok=True)
-        return self.folder / kind / name
 
-
-def write_report(study: Study, folder: Path, template: str = "study.html", **extra: Any) -> None:
+def write_report(
+    study: Study, outputs: Outputs, template: str = "study.html", **extra: Any
+) -> None:
     """Write the page and `summary.csv`. A template that extends `study.html` gets `extra`."""
-    exhibits = Exhibits(folder)
+    exhibits = Exhibits(outputs)
     summary = exhibits.table("summary", study.summary())
-    write_csv(summary, folder / "summary.csv")
+    with outputs.open("summary.csv") as file:
+        write_csv([summary], file)
     exhibits.table("tests", study.tests())
     if study.held_out:
         exhibits.table("holdout_tests", stacked(study.held_out))
@@ -54,7 +60,9 @@ def write_report(study: Study, folder: Path, template: str = "study.html", **ext
         exhibits.table("ranks", study.across.rank_table())
         exhibits.table("tests_across", study.across.table())
     overall = study.across or next(iter(study.within.values()), None)
-    reference = exhibits.table("reference", study.reference_table()) if study.reference else None
+    reference, caption = None, _REFERENCE_CAPTION.format(study.reference)
+    if study.reference:
+        reference = exhibits.table("reference", study.reference_table(), caption)
     context = {
         "title": f"Optimizers compared on {_subject(study)}",
         "study": study,
@@ -62,9 +70,18 @@ def write_report(study: Study, folder: Path, template: str = "study.html", **ext
         "overall": overall,
         "ranks": _rank_figure(study, overall, exhibits),
         "reference": reference,
+        "reference_caption": caption,
         "sections": list(_sections(study, summary, exhibits)),
     }
-    write_page(folder / "report.html", template, **context | extra)
+    outputs.write("report.html", page(template, **context | extra))
+
+
+def file_stem(kind: str, name: str) -> str:
+    """`kind-name`, valid on Windows, and distinct for distinct names even where case is ignored."""
+    if re.fullmatch(r"[a-z0-9_]{1,40}(:[a-z0-9_]{1,20})?", name):
+        return f"{kind}-{name.replace(':', '-')}"
+    letters = re.sub(r"\W+", "-", name, flags=re.ASCII)[-40:].strip("-")
+    return f"{kind}-{letters}.{zlib.crc32(name.encode()):08x}"
 
 
 def _subject(study: Study) -> str:
@@ -91,7 +108,7 @@ def _sections(study: Study, summary: pd.DataFrame, exhibits: Exhibits) -> Iterat
             "verdict": verdict(comparison, "repeats"),
             "summary": rows.dropna(axis=1, how="all").rename(columns=_headings(study, name)),
             "figures": figures,
-            "rvm": name in study.widths,
+            "score": study.scores.get(name),
             "tests": comparison,
             "held_out": study.held_out.get(name),
             "facts": study.facts.get(name, {}),
@@ -99,30 +116,32 @@ def _sections(study: Study, summary: pd.DataFrame, exhibits: Exhibits) -> Iterat
 
 
 def _headings(study: Study, name: str) -> dict[str, str]:
-    score = "test accuracy" if name in study.widths else "holdout"
+    score = study.scores[name].holdout if name in study.scores else "holdout"
     return {f"holdout_{measure}": f"{score}, {measure}" for measure in ("mean", "std", "max")}
 
 
 def _figures(study: Study, name: str) -> Iterator[tuple[str, str]]:
     runs = study.finished[study.finished["objective"] == name]
     looks = plots.looks_of(study.optimizers)
-    rvm = name in study.widths
-    measure = "fitness (cross-validated accuracy)" if rvm else "best value"
+    score = study.scores.get(name)
+    measure, shown = (score.name, score.of_cost) if score else ("best value", np.asarray)
     # Only the distance to the optimum shows the last digits of convergence on a log scale.
-    optima = runs["optimum"] if "optimum" in runs else pd.Series(np.nan, runs.index)
+    optima = runs["optimum"] if "optimum" in runs and not score else pd.Series(np.nan, runs.index)
     if optima.notna().all() and optima.any():
         measure = "best value above the optimum"
     runs = runs.assign(floor=optima.fillna(0))
-    runs = runs.assign(final=1 - runs["best"] if rvm else runs["best"] - runs["floor"])
-    evaluations, courses = _courses(study, runs, log=rvm)
+    runs = runs.assign(final=shown(runs["best"] - runs["floor"]))
+    early = name in study.scored  # one variable is settled in the first few generations
+    evaluations, courses = _courses(study, runs, log=early)
     if courses:
-        courses = {label: 1 - rows if rvm else rows for label, rows in courses.items()}
-        yield "curves", plots.curves(evaluations, courses, looks, measure, log=rvm)
+        courses = {label: shown(rows) for label, rows in courses.items()}
+        yield "curves", plots.curves(evaluations, courses, looks, measure, log=early)
     yield "final", plots.spread(runs, "final", looks, measure)
-    if rvm:
-        yield "widths", plots.landscape(study.widths[name], study.chosen_widths(name), looks)
+    if score and score.variable and name in study.scored:
+        scored, chosen = study.scored[name], study.choices(name)
+        yield f"{score.variable}s", plots.landscape(scored, chosen, looks, score)
     if "holdout" in runs and runs["holdout"].notna().any():
-        yield "holdout", plots.spread(runs, "holdout", looks, "test accuracy" if rvm else "holdout")
+        yield "holdout", plots.spread(runs, "holdout", looks, score.holdout if score else "holdout")
 
 
 def _courses(study: Study, runs: pd.DataFrame, *, log: bool) -> tuple[Floats, dict[str, Floats]]:

@@ -8,12 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from swarmkit.objective import Score
 from swarmkit.study import statistics
 from swarmkit.study.entries import check_reference
 from swarmkit.study.statistics import Comparison
 from swarmkit.study.verdict import too_few, verdict
 
 RUN = ["objective", "optimizer", "repeat"]
+SOLVED = 1e-8  # an error this small counts as none, as in the CEC and BBOB protocols
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -27,7 +29,8 @@ class Study:
         maximize: Whether a higher `best` is the better one.
         reference: The optimizer that `reference_table` sets against the others.
         facts: What each objective says about itself.
-        widths: For each RVM objective, the `error` of each `width` scored in each `repeat`.
+        scores: What to show in place of the cost, for the objectives that say so.
+        scored: For each objective with a cache, the `cost` of each `value` in each `repeat`.
         settings: Titled groups of settings and versions, for the report.
     """
 
@@ -36,7 +39,8 @@ class Study:
     maximize: bool = False
     reference: str | None = None
     facts: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
-    widths: Mapping[str, pd.DataFrame] = field(default_factory=dict)
+    scores: Mapping[str, Score] = field(default_factory=dict)
+    scored: Mapping[str, pd.DataFrame] = field(default_factory=dict)
     settings: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -69,11 +73,12 @@ class Study:
     def held_out(self) -> dict[str, Comparison]:
         """Corrected t-tests of `holdout`, for each objective that gives the sizes of its split."""
         tests = {}
-        for name, scores in self._by_repeat("holdout").items():
+        errors = self._by_repeat(-self.runs["holdout"]) if "holdout" in self.runs else {}
+        for name, table in errors.items():
             facts = self.facts.get(name, {})
             if {"test rows", "training rows"} <= set(facts):
                 ratio = facts["test rows"] / facts["training rows"]
-                tests[name] = statistics.held_out(-scores, ratio)
+                tests[name] = statistics.held_out(table, ratio)
         return tests
 
     @cached_property
@@ -93,7 +98,10 @@ class Study:
     def summary(self) -> pd.DataFrame:
         """A row for each objective and optimizer, over the repeats that did not fail."""
         best, worst = ("max", "min") if self.maximize else ("min", "max")
-        measures = {"runs": "count", "best": best, "mean": "mean", "median": "median"}
+        measures: dict[str, Any] = {"runs": "count"}
+        if len(self.finished) < len(self.runs):
+            measures["failed"] = lambda values: values.isna().sum()
+        measures |= {"best": best, "mean": "mean", "median": "median"}
         measures |= {"std": "std", "worst": worst}
         columns = {name: ("best", measure) for name, measure in measures.items()}
         if "holdout" in self.runs:
@@ -114,25 +122,23 @@ class Study:
             raise ValueError("this study has no reference; name one of its optimizers as such")
         summary = self.summary().set_index(RUN[:2]).to_dict()
         rivals = [label for label in self.optimizers if label != self.reference]
-        results = {
-            name: [comparison.result(self.reference, rival) for rival in rivals]
-            for name, comparison in self.within.items()
-        }
+        results = {name: each.against(self.reference) for name, each in self.within.items()}
         rows: list[list[Any]] = []
         for name in self.within:
-            for measure in ("best", "mean", "std", "worst"):
+            for measure in ("best", "mean", "std", "worst", *["failed"] * ("failed" in summary)):
                 cells = [summary[measure].get((name, label)) for label in [self.reference, *rivals]]
                 rows.append([name, measure, *cells])
-            rows.append([name, "result", None, *results[name]])
-        for word in ("win", "tie", "loss"):
-            counts = [sum(row[i] == word for row in results.values()) for i in range(len(rivals))]
-            rows.append(["total", word, None, *counts])
+            rows.append([name, "result", None, *map(results[name].get, rivals)])
+        for word in ("win", "tie", "loss", statistics.TOO_FEW):
+            counts = [sum(row.get(rival) == word for row in results.values()) for rival in rivals]
+            if any(counts) or word != statistics.TOO_FEW:
+                rows.append(["total", word, None, *counts])
         return pd.DataFrame(rows, columns=["objective", "measure", self.reference, *rivals])
 
-    def chosen_widths(self, objective: str) -> pd.DataFrame:
-        """The finished runs on an RVM objective, with the `width` that each chose."""
+    def choices(self, objective: str) -> pd.DataFrame:
+        """The finished runs on an objective of one variable, with the `value` that each chose."""
         runs = self.finished[self.finished["objective"] == objective]
-        return runs.assign(width=[x[0] for x in runs["x"]])
+        return runs.assign(value=[x[0] for x in runs["x"]])
 
     def warnings(self) -> list[str]:
         """A sentence for each kind of run that gave no usable value."""
@@ -140,7 +146,7 @@ class Study:
         failed = failed if "error" in failed else failed.assign(error="no value is given")
         kinds = [error.partition(":")[0] for error in failed["error"]]
         notes = [
-            f"{len(runs)} of {len(self.runs)} runs failed, and the statistics leave them out. "
+            f"{len(runs)} of {len(self.runs)} runs failed, and each counts as a loss. "
             "The first is {optimizer} on {objective}, repeat {repeat}: {error}".format(
                 **runs.iloc[0]
             )
@@ -155,17 +161,19 @@ class Study:
 
     @cached_property
     def _costs(self) -> dict[str, pd.DataFrame]:
-        values = self._by_repeat("best")
-        return {name: -table for name, table in values.items()} if self.maximize else values
+        best = self.runs["best"]
+        if "optimum" in self.runs:
+            best = best.mask((best - self.runs["optimum"]).abs() < SOLVED, self.runs["optimum"])
+        return self._by_repeat(-best if self.maximize else best)
 
-    def _by_repeat(self, column: str) -> dict[str, pd.DataFrame]:
-        """For each objective that has any such values, a table of repeats x optimizers."""
-        if column not in self.runs:
-            return {}
+    def _by_repeat(self, costs: "pd.Series[float]") -> dict[str, pd.DataFrame]:
+        """For each objective that has any costs, its repeats x optimizers. A failed run is inf."""
         tables = {}
-        for name, runs in self.runs.dropna(subset=column).groupby("objective", sort=False):
-            table = runs.pivot(index="repeat", columns="optimizer", values=column)
-            tables[str(name)] = table[[label for label in self.optimizers if label in table]]
+        for name, runs in self.runs.assign(cost=costs).groupby("objective", sort=False):
+            if runs["cost"].notna().any():
+                runs = runs.fillna({"cost": np.inf})
+                table = runs.pivot(index="repeat", columns="optimizer", values="cost")
+                tables[str(name)] = table[[label for label in self.optimizers if label in table]]
         return tables
 
 

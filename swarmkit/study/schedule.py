@@ -19,14 +19,14 @@ Submit = Callable[[list[Job]], Future[list[Record]]]
 
 
 class Schedule:
-    """Hands out the runs that are left, each with the widths already scored on its split."""
+    """Hands out the runs that are left, each with the costs already known on its instance."""
 
     def __init__(self, plan: Plan, runs: Iterable[Run], stored: Iterable[Record]) -> None:
         self._plan = plan
-        # One optimizer at a time: runs on the same split then follow each other, and share more.
+        # One optimizer at a time: runs on one instance then follow each other, and share more.
         places = {label: place for place, label in enumerate(plan.optimizers)}
         self._left = deque(sorted(runs, key=lambda run: (places[run.optimizer], run.repeat)))
-        self._known: dict[tuple[str, int], dict[tuple[float, ...], float]] = defaultdict(dict)
+        self._known: dict[tuple[str, int], dict[float, float]] = defaultdict(dict)
         self._suspects: set[Run] = set()
         self._packed: dict[int, bytes] = {}
         self._learn(stored)
@@ -88,8 +88,7 @@ class Schedule:
 
     def _learn(self, records: Iterable[Record]) -> None:
         for record in records:
-            scored = (((width,), error) for width, error in record.widths)
-            self._known[record.objective, record.repeat].update(scored)
+            self._known[record.objective, record.repeat].update(record.scored)
 
     def _job(self, run: Run) -> Job:
         plan = self._plan

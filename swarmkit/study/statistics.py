@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import combinations
-from math import ceil, log2
+from math import ceil, erfc, gcd, ldexp, log2
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +18,10 @@ import scipy  # loads `stats` on first use, which a study without a report never
 from swarmkit._core.arrays import Floats
 
 LEVEL = 0.05
+TOO_FEW = "too few repeats"
+MOST_EXACT = 1000  # gaps. Past that, the normal approximation is good to three digits.
+_ROUNDING = 1e-14  # of a value, from arithmetic
+_PRINTING = 1e-9  # of a gap, from values that were cut to a dozen digits
 
 
 class Pair(NamedTuple):
@@ -39,11 +43,13 @@ class Comparison:
         ranks: Each optimizer's mean rank, best first.
         pairs: The tests, with Holm's correction.
         friedman: The p of Friedman's test, where that must pass before any pair counts.
+        left_out: The objectives that play no part, since an optimizer has no run on them.
     """
 
     ranks: dict[str, float]
     pairs: list[Pair]
     friedman: float | None = None
+    left_out: tuple[str, ...] = ()
 
     @cached_property
     def wins(self) -> set[tuple[str, str]]:
@@ -57,6 +63,11 @@ class Comparison:
     def n(self) -> int:
         """The most repeats, or objectives, that any pair shares."""
         return max((pair.n for pair in self.pairs), default=0)
+
+    @property
+    def least_n(self) -> int:
+        """The fewest that any pair shares."""
+        return min((pair.n for pair in self.pairs), default=0)
 
     @property
     def attainable(self) -> float:
@@ -88,10 +99,21 @@ class Comparison:
         """1 if `first` is better, -1 if it is worse, and 0 if they are not told apart."""
         return ((first, second) in self.wins) - ((second, first) in self.wins)
 
-    def result(self, first: str, second: str) -> str | None:
-        """A "win", "tie" or "loss" for `first`, or None if either has no results here."""
-        present = first in self.ranks and second in self.ranks
-        return ("tie", "win", "loss")[self.sign(first, second)] if present else None
+    def against(self, reference: str) -> dict[str, str]:
+        """The "win", "tie", "loss" or `TOO_FEW` of one optimizer against each other.
+
+        Holm's correction runs over these pairs alone.
+        """
+        pairs = [pair for pair in self.pairs if reference in pair[:2]]
+        results = {}
+        for pair, p in zip(pairs, holm([pair.p for pair in pairs]), strict=True):
+            rival, sign = (pair.second, 1) if pair.first == reference else (pair.first, -1)
+            if p < LEVEL:
+                results[rival] = "win" if sign * pair.effect > 0 else "loss"
+            else:
+                is_hopeless = len(pairs) * 2.0 ** (1 - pair.n) >= LEVEL
+                results[rival] = TOO_FEW if is_hopeless and pair.effect else "tie"
+        return results
 
     def rank_table(self) -> pd.DataFrame:
         """A row for each optimizer, best first."""
@@ -106,60 +128,92 @@ class Comparison:
 def within(values: pd.DataFrame) -> Comparison:
     """Compare the columns of one objective's repeats x optimizers; NaN is a missing run."""
     columns = _columns(values)
-    pairs = _test_pairs(list(columns), lambda a, b: differences(columns[a], columns[b]), wilcoxon)
+    pairs = _test_pairs(list(columns), lambda a, b: paired_gaps(columns[a], columns[b]), wilcoxon)
     return Comparison(_mean_ranks(values), pairs)
 
 
 def across(objectives: Mapping[str, pd.DataFrame]) -> Comparison:
-    """Compare optimizers by their mean on each objective, given as `within` takes it."""
-    means = pd.DataFrame([values.mean() for values in objectives.values()])
-    tables = [_columns(values) for values in objectives.values()]
-
-    def gaps(a: str, b: str) -> Floats:
-        scaled = [_scaled_gap(table[a], table[b]) for table in tables if {a, b} <= set(table)]
-        return np.array(scaled, dtype=float)
-
-    pairs = _test_pairs(list(means.columns), gaps, wilcoxon)
-    return Comparison(_mean_ranks(means), pairs, friedman(means))
+    """Compare optimizers on the objectives that all have runs on, given as `within` takes them."""
+    names = list(dict.fromkeys(str(name) for values in objectives.values() for name in values))
+    left_out = tuple(name for name, values in objectives.items() if values.shape[1] < len(names))
+    tables = [_columns(values) for name, values in objectives.items() if name not in left_out]
+    if not tables:
+        return Comparison({}, [], left_out=left_out)
+    gaps = np.zeros((len(tables), len(names), len(names)))
+    for (i, a), (j, b) in combinations(enumerate(names), 2):
+        gaps[:, i, j] = [_scaled_gap(table[a], table[b]) for table in tables]
+        gaps[:, j, i] = -gaps[:, i, j]
+    ranks = pd.DataFrame(_ranks_from(gaps), columns=names)
+    pairs = _test_pairs(names, lambda a, b: gaps[:, names.index(a), names.index(b)], wilcoxon)
+    return Comparison(_mean_ranks(ranks), pairs, friedman(ranks.to_numpy()), left_out)
 
 
 def held_out(errors: pd.DataFrame, test_to_train: float) -> Comparison:
     """Like `within`, for test errors on splits that overlap and so are not independent."""
     columns = _columns(errors)
-    pairs = _test_pairs(
-        list(columns),
-        lambda a, b: differences(columns[a], columns[b]),
-        lambda gaps: corrected_t(gaps, test_to_train),
-    )
+
+    def gaps(a: str, b: str) -> Floats:
+        """A t-test needs finite gaps, so a failed run loses by the range of the pair's others."""
+        both = np.append(columns[a], columns[b])
+        reach = np.ptp(both[np.isfinite(both)]) if np.isfinite(both).any() else 0.0
+        return differences(columns[a], columns[b]).clip(-(reach or 1.0), reach or 1.0)
+
+    pairs = _test_pairs(list(columns), gaps, lambda gaps: corrected_t(gaps, test_to_train))
     return Comparison(_mean_ranks(errors), pairs)
 
 
 def differences(first: Floats, second: Floats) -> Floats:
     """How much better `first` is. Values that differ only by rounding, or both inf, are ties."""
     with np.errstate(invalid="ignore"):
-        return np.where(np.isclose(first, second, rtol=1e-14, atol=0), 0.0, second - first)
+        return np.where(np.isclose(first, second, rtol=_ROUNDING, atol=0), 0.0, second - first)
+
+
+def paired_gaps(first: Floats, second: Floats) -> Floats:
+    """The `differences`, of which those whose sizes differ only by rounding are made equal."""
+    gaps = differences(first, second)
+    finite = np.isfinite(gaps) & (gaps != 0)
+    gaps[finite] = _levelled(gaps[finite], _ROUNDING * np.abs(first[finite]))
+    return gaps
+
+
+def _levelled(gaps: Floats, slack: Floats) -> Floats:
+    order = np.argsort(np.abs(gaps))
+    sizes, slack = np.abs(gaps)[order], slack[order]
+    is_new = np.ones(len(gaps), bool)
+    is_new[1:] = np.diff(sizes) > slack[1:] + slack[:-1]
+    levels: Floats = sizes[is_new][is_new.cumsum() - 1]
+    return levels[order.argsort()] * np.sign(gaps)
 
 
 def wilcoxon(gaps: Floats) -> tuple[float, float]:
-    """The rank-biserial correlation and the two-sided p of Wilcoxon's signed-rank test."""
-    untied = gaps[gaps != 0]
-    if not len(untied):
+    """The rank-biserial correlation and the two-sided p of Wilcoxon's signed-rank test.
+
+    Zero gaps are dropped, equal ones share their ranks, and p is exact given those ranks.
+    """
+    gaps = gaps[gaps != 0].clip(-np.finfo(float).max, np.finfo(float).max)
+    if not len(gaps):
         return 0.0, 1.0
-    ranks = np.sign(untied) * scipy.stats.rankdata(np.abs(untied))
-    effect = float(ranks.sum() / np.abs(ranks).sum())
-    return effect, _signed_rank_p(tuple(np.sort(ranks)), len(gaps) - len(untied))
+    sizes = np.abs(_levelled(gaps, _PRINTING * np.abs(gaps)))
+    _, places, counts = np.unique(sizes, return_inverse=True, return_counts=True)
+    doubled = (2 * counts.cumsum() - counts + 1)[places]  # twice the ranks, which is whole
+    ahead, behind = int(doubled[gaps > 0].sum()), int(doubled[gaps < 0].sum())
+    if len(gaps) > MOST_EXACT:
+        p = erfc(abs(ahead - behind) / np.sqrt(2 * np.square(doubled, dtype=float).sum()))
+    else:
+        p = 2 * _chance_of_at_most(min(ahead, behind), tuple(np.sort(doubled).tolist()))
+    return (ahead - behind) / (ahead + behind), min(p, 1.0)
 
 
 @lru_cache(maxsize=4096)
-def _signed_rank_p(ranks: tuple[float, ...], ties: int) -> float:
-    if len(ranks) == 1:
-        return 1.0
-    if len(ranks) + ties <= 13 and (ties or len(set(np.abs(ranks))) < len(ranks)):
-        # What `wilcoxon` does here, but it takes seconds, as it ranks every permutation again.
-        return float(
-            scipy.stats.permutation_test((ranks,), np.sum, permutation_type="samples").pvalue
-        )
-    return float(scipy.stats.wilcoxon(np.append(ranks, np.zeros(ties))).pvalue)
+def _chance_of_at_most(most: int, ranks: tuple[int, ...]) -> float:
+    """The chance that the ranks that fair coins pick add up to `most` or less."""
+    unit = gcd(*ranks)
+    ways, reach = np.zeros(most // unit + 1), 1
+    ways[0] = 1.0
+    for rank in (rank // unit for rank in ranks if rank <= most):
+        reach = min(reach + rank, len(ways))
+        ways[rank:reach] += ways[: reach - rank]
+    return ldexp(ways.sum(), -len(ranks))
 
 
 def corrected_t(gaps: Floats, test_to_train: float) -> tuple[float, float]:
@@ -174,9 +228,8 @@ def corrected_t(gaps: Floats, test_to_train: float) -> tuple[float, float]:
     return mean, float(2 * scipy.stats.t.sf(abs(mean) / error, n - 1))
 
 
-def friedman(values: pd.DataFrame) -> float | None:
-    """The p of Friedman's test on the complete rows, or None with too few rows or columns."""
-    ranks = _ranks(values.dropna())
+def friedman(ranks: Floats) -> float | None:
+    """The p of Friedman's test, or None with too few rows or columns."""
     if len(ranks) < 2 or ranks.shape[1] < 3:
         return None
     if not np.ptp(ranks, axis=1).any():
@@ -207,8 +260,16 @@ def _test_pairs(
 
 
 def _scaled_gap(first: Floats, second: Floats) -> float:
-    """The gap between two means over the range of their runs, so that no unit decides a test."""
+    """The gap between two means over the range of their runs, so that no unit decides a test.
+
+    Whichever has the larger share of failed runs loses by the whole range.
+    """
     first, second = first[~np.isnan(first)], second[~np.isnan(second)]
+    if lost := np.mean(second == np.inf) - np.mean(first == np.inf):
+        return float(np.sign(lost))
+    first, second = first[first < np.inf], second[second < np.inf]
+    if not len(first):
+        return 0.0
     gap = float(differences(first.mean(keepdims=True), second.mean(keepdims=True))[0])
     if gap == 0 or not np.isfinite(gap):
         return float(np.sign(gap))
@@ -219,16 +280,15 @@ def _columns(values: pd.DataFrame) -> dict[str, Floats]:
     return {str(name): column.to_numpy(float) for name, column in values.items()}
 
 
-def _ranks(values: pd.DataFrame) -> Floats:
-    """Ranks within each row, from 1, with the same ties as `differences`. NaN has no rank."""
-    table = values.to_numpy(float)
-    signs = np.sign(differences(table[:, :, None], table[:, None, :]))
-    ranks = (np.isfinite(signs).sum(axis=2) + 1 - np.nansum(signs, axis=2)) / 2
-    return np.where(np.isnan(table), np.nan, ranks)
+def _ranks_from(gaps: Floats) -> Floats:
+    """Ranks within each row, from 1, given the gaps of all pairs. NaN has no rank."""
+    rivals = np.isfinite(signs := np.sign(gaps)).sum(axis=2)
+    return np.where(rivals, (rivals + 1 - np.nansum(signs, axis=2)) / 2, np.nan)
 
 
 def _mean_ranks(values: pd.DataFrame) -> dict[str, float]:
     """Over the complete rows, where there are any: a rank among fewer rivals is a better one."""
-    rows = values.dropna() if values.notna().all(axis=1).any() else values
-    ranks = pd.DataFrame(_ranks(rows), columns=values.columns).mean()
-    return {str(name): rank for name, rank in ranks.sort_values(kind="stable").items()}
+    rows = (values.dropna() if values.notna().all(axis=1).any() else values).to_numpy(float)
+    ranks = _ranks_from(differences(rows[:, :, None], rows[:, None, :]))
+    means = pd.DataFrame(ranks, columns=values.columns).mean()
+    return {str(name): rank for name, rank in means.sort_values(kind="stable").items()}

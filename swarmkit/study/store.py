@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 from filelock import FileLock, Timeout
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 FILE = "store.jsonl"
 HEADER = {"format": "swarmkit study", "version": 1}
@@ -32,7 +32,7 @@ class Record(BaseModel):
         key: A digest of all that the result depends on.
         steps: The evaluations that improved on the best, and the last one.
         costs: The best so far at each of `steps`.
-        widths: The kernel widths that this run was the first to score, with their errors.
+        scored: What this run was the first to put in its objective's cache.
         error: Why the run failed. Such a run is not stored, so the next study tries it again.
     """
 
@@ -53,7 +53,7 @@ class Record(BaseModel):
     error: str | None = None
     steps: list[int] = []
     costs: list[float] = []
-    widths: list[tuple[float, float]] = []
+    scored: list[tuple[float, float]] = Field(default=[], alias="widths")
 
 
 @dataclass
@@ -68,7 +68,7 @@ class Store:
         for record in records:
             self.records[record.key] = record
             if self.file and record.error is None:
-                self.file.write(record.model_dump_json(exclude_none=True) + "\n")
+                self.file.write(record.model_dump_json(exclude_none=True, by_alias=True) + "\n")
         if self.file:
             self.file.flush()
 

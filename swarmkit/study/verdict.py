@@ -7,12 +7,17 @@ from swarmkit.study.statistics import LEVEL, Comparison
 
 def verdict(comparison: Comparison, unit: str) -> str:
     """One or two sentences on a comparison whose pairs share some number of `unit`."""
+    names = comparison.left_out
+    if names and not comparison.ranks:
+        return "There is no verdict across objectives: none has runs of every optimizer."
     if not comparison.pairs:
         return "There is nothing to compare: fewer than two optimizers have results."
+    lacking = f" Left out, as an optimizer has no runs there: {listed(names)}." if names else ""
     if comparison.is_too_small:
-        return f"{_standing(comparison)}. {too_few(comparison, unit)}"
-    scope = f"{_count(comparison.n, unit)}, Wilcoxon-Holm at the {LEVEL:.0%} level"
-    return f"{_standing(comparison)}{_finding(comparison)} ({scope})."
+        return f"{_standing(comparison)}. {too_few(comparison, unit)}{lacking}"
+    least = f"{comparison.least_n} to " * (comparison.least_n < comparison.n)
+    scope = f"{least}{_count(comparison.n, unit)}, Wilcoxon-Holm at the {LEVEL:.0%} level"
+    return f"{_standing(comparison)}{_finding(comparison)} ({scope}).{lacking}"
 
 
 def too_few(comparison: Comparison, unit: str) -> str:

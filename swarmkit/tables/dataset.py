@@ -1,7 +1,7 @@
 """A table as features and a target, without the columns that would give a false score."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from os import PathLike
 from typing import Any, Self
@@ -12,9 +12,11 @@ from numpy.typing import NDArray
 
 from swarmkit._core.arrays import Bools
 from swarmkit.tables import cells, roles
+from swarmkit.tables.kinship import Kinship
 from swarmkit.tables.layout import AUTOMATIC, Layout
 from swarmkit.tables.schema import Schema
 from swarmkit.tables.table import Table, naming, open_table
+from swarmkit.tuning.splits import Ties
 
 MAX_ROWS = 100_000
 TARGET_NAMES = ("class", "label", "target", "fault", "diagnosis", "类别", "标签")
@@ -34,6 +36,7 @@ class Dataset:
         target: The labels as they were typed, or numbers for a regression.
         groups: The machine or patient of each row, if a column gives it.
         notes: What was assumed or left out, as sentences for the user.
+        ties: Which rows stay together in a split. A table to test on has none.
     """
 
     name: str
@@ -42,6 +45,7 @@ class Dataset:
     target: NDArray[Any]
     groups: pd.Series | None
     notes: tuple[str, ...]
+    ties: Ties | None = None
 
     @property
     def is_regression(self) -> bool:
@@ -51,7 +55,10 @@ class Dataset:
     def subset(self, rows: Bools) -> Self:
         """Only some of the rows."""
         groups = None if self.groups is None else self.groups[rows]
-        return replace(self, features=self.features[rows], target=self.target[rows], groups=groups)
+        features, target, ties = self.features[rows], self.target[rows], self.ties
+        return replace(
+            self, features=features, target=target, groups=groups, ties=ties and ties.subset(rows)
+        )
 
 
 def load_dataset(
@@ -61,6 +68,8 @@ def load_dataset(
     layout: Layout = AUTOMATIC,
     *,
     group: Column | None = None,
+    time: Column | None = None,
+    shuffle: bool = False,
     use: Columns = (),
     text: Columns = (),
     regression: bool = False,
@@ -73,17 +82,25 @@ def load_dataset(
         drop: Columns to leave out.
         layout: What is known of the file's form.
         group: The column that says which rows belong together. It is no feature.
+        time: The column that orders the rows in time. It is no feature, unless it is in `use`.
+        shuffle: Whether to split at random even if neighbouring rows are alike.
         use: Columns that are features even if they look like ids.
         text: Columns that hold categories even if they look like numbers.
         regression: Whether the target is a number, not a class.
     """
-    table = open_table(path, layout)
+    if shuffle and time is not None:
+        raise ValueError("--time splits the rows in their order, and --shuffle at random: give one")
+    table = open_table(
+        path, layout, [name for name in (target, group, time) if isinstance(name, str)]
+    )
     drop, use, text = (_find_all(table, given) for given in (drop, use, text))
-    groups = [] if group is None else [table.find(group)]
-    names = [name for name in table.columns if name not in drop and name not in groups]
+    groups, times = ([] if given is None else [table.find(given)] for given in (group, time))
+    text |= table.categories
+    unused = {*drop, *groups, *set(times) - use}
+    names = [name for name in table.columns if name not in unused]
     target_name = table.find(target) if target is not None else (names or table.columns)[-1]
     if target_name not in names:
-        raise ValueError(f"the target {target_name!r} cannot also be given to --drop or --group")
+        raise ValueError(f"the target {target_name!r} cannot also go to --drop, --group or --time")
     names.remove(target_name)
     frame = table.read({target_name, *groups, *text}, limit=MAX_ROWS)
     with naming(table.name):
@@ -92,14 +109,20 @@ def load_dataset(
         if not regression:
             _check_classes(frame, target_name, is_chosen=target is not None)
         values = _read_target(table, frame[target_name], regression=regression)
+        features, notes = _choose_features(table, frame[names], values, use, text)
+        kinship = Kinship(features, values, table.notation)
         for name in groups:
             _require_filled(frame[name].isin(["", "?"]), f"the group {name!r}")
-        features, notes = _choose_features(table, frame[names], use, text)
-    if not regression and (copies := roles.copies_of(values, features)):
-        notes.append(
-            f"Kept, but might be the target in another form: {cells.listed(copies)}. If so, the "
-            "scores are false: --drop it."
-        )
+            kinship.group_by(frame[name])
+        if not groups:
+            kinship.try_groups(frame[[name for name in names if name not in use]])
+        if times:
+            kinship.order_by(frame[times[0]])
+        elif not shuffle:
+            kinship.try_orders(frame[names])
+    notes += kinship.notes
+    if features.columns.difference(ids := [column.name for column in kinship.ids]).size:
+        features = features.drop(columns=ids, errors="ignore")
     if target is None:
         notes += [
             f"The target is the last column; --target {name!r} would choose that one instead."
@@ -107,14 +130,15 @@ def load_dataset(
             if cells.plain(name) in TARGET_NAMES
         ]
     schema = Schema(table.columns, table.has_header, target_name)
-    members = frame[groups[0]] if groups else None
-    return Dataset(table.name, schema, features, values, members, (*table.notes, *notes))
+    members = _as_text(kinship.ids[0]) if kinship.ids else None
+    notes = [*table.notes, *notes]
+    return Dataset(table.name, schema, features, values, members, (*notes,), kinship.ties)
 
 
 def load_test(path: str | PathLike[str], like: Dataset, layout: Layout = AUTOMATIC) -> Dataset:
     """Read a table to test on, with the features and the target of `like`."""
-    table = open_table(path, layout)
     wanted = [*like.features.columns, like.schema.target]
+    table = open_table(path, layout, wanted)
     group = None if like.groups is None else table.match(str(like.groups.name))
     with naming(table.name):
         places = like.schema.locate(wanted, table.columns, table.has_header)
@@ -130,8 +154,15 @@ def load_test(path: str | PathLike[str], like: Dataset, layout: Layout = AUTOMAT
         classes = set(like.target.tolist())
         target = np.array([cells.match_name(label, classes) or label for label in target.tolist()])
     notes = tuple(f"{table.name}: {note}" for note in table.notes)
-    members = frame[group] if group else None
+    members = _as_text(frame[group]) if group else None
     return Dataset(table.name, like.schema, features, target, members, notes)
+
+
+def _as_text(ids: pd.Series) -> pd.Series:
+    """Ids that compare equal between tables, whether they were read as numbers or as typed."""
+    return pd.Series(
+        cells.map_cells(lambda cell: cells.loosely(str(cell)), ids), ids.index, name=ids.name
+    )
 
 
 def _find_all(table: Table, given: Columns) -> set[str]:
@@ -186,12 +217,16 @@ def _check_classes(frame: pd.DataFrame, name: str, *, is_chosen: bool) -> None:
 
 
 def _choose_features(
-    table: Table, frame: pd.DataFrame, use: Collection[str], text: Collection[str]
+    table: Table,
+    frame: pd.DataFrame,
+    target: NDArray[Any],
+    use: Collection[str],
+    text: Collection[str],
 ) -> tuple[pd.DataFrame, list[str]]:
     features: dict[str, NDArray[Any]] = {}
     notes = []
     for name in frame.columns:
-        is_wanted = name in use or name in text
+        is_wanted = name in use or (name in text and name not in table.categories)
         if not is_wanted and roles.is_named_as_id(frame[name]):
             reason: str | None = "it is named as an id"
         elif name not in text and roles.holds_numbers(frame[name]):
@@ -203,24 +238,20 @@ def _choose_features(
         if reason and not is_wanted:
             features.pop(name, None)
             notes.append(f"Left out {name!r}: {reason}.")
+    copies = [] if target.dtype.kind == "f" else roles.copies_of(target, pd.DataFrame(features))
+    for name in copies if len(copies) < len(features) else ():
+        if name not in use:
+            del features[name]
+            notes.append(f"Left out {name!r}: it is the target in another form.")
     if notes:
         notes[-1] += " --use COLUMN makes a feature of a column that was left out."
     if not features:
         raise ValueError(" ".join(["no column is left as a feature.", *notes]))
     kept = pd.DataFrame(features, index=frame.index)
-    return kept, [*notes, *_doubts(kept.drop(columns=list(use), errors="ignore"))]
-
-
-def _doubts(features: pd.DataFrame) -> Iterator[str]:
-    """Notes on the features that may only tell rows, or machines, apart."""
-    numbers = features.select_dtypes(float)
+    numbers = kept.drop(columns=list(use), errors="ignore").select_dtypes(float)
     if ids := [name for name, column in numbers.items() if roles.might_be_id(column.to_numpy())]:
-        yield f"Kept, but might be ids: {cells.listed(ids)}. If so, --drop them."
-    if groups := [name for name, column in features.items() if roles.might_be_group(column)]:
-        yield (
-            f"Kept, but might be ids of machines or patients: {cells.listed(groups)}. If so, the "
-            "scores are too good: give that column to --group."
-        )
+        notes.append(f"Kept, but might be ids: {cells.listed(ids)}. If so, --drop them.")
+    return kept, notes
 
 
 def _feature_numbers(table: Table, column: pd.Series) -> NDArray[Any]:

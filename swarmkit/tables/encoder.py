@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from swarmkit._core.arrays import Bools, Floats
+from swarmkit.rvm.scaling import tamed
 from swarmkit.tables import cells
 
 MAX_CATEGORIES = 100
@@ -27,8 +28,9 @@ class NumberFeature:
     def fit(cls, column: pd.Series) -> Self:
         """Learn from the values that are present."""
         values = column.dropna().to_numpy() if column.notna().any() else np.zeros(1)
-        margin = MARGIN * values.std()
-        median, low, high = np.median(values), values.min() - margin, values.max() + margin
+        usual = tamed(values[:, None])
+        margin = MARGIN * usual.std()
+        median, low, high = np.median(values), usual.min() - margin, usual.max() + margin
         return cls(str(column.name), float(median), float(low), float(high))
 
     def encode(

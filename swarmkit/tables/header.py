@@ -1,6 +1,7 @@
 """Which of a file's first rows holds the column names, and where the data start."""
 
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cache
 from itertools import zip_longest
@@ -8,7 +9,7 @@ from statistics import mode
 
 import numpy as np
 
-from swarmkit.tables.cells import Notation, vote
+from swarmkit.tables.cells import Notation, plain, vote
 
 Row = list[str]
 
@@ -36,9 +37,9 @@ class Head:
         columns = enumerate(zip_longest(*body, fillvalue=""))
         self.numeric = [place for place, cells in columns if sum(map(self.vote, cells)) > 0]
 
-    def header(self, stated: int | None) -> Header:
+    def header(self, stated: int | None, expected: Collection[str]) -> Header:
         """Read the header from the stated row (0 for none), or find it."""
-        number = self._find_header() if stated is None else stated
+        number = self._find_header(expected) if stated is None else stated
         if not number:
             start = next(n for n in self.rows if self._is_wide(n) or self._is_data(n))
             note = "There is no header row, so the columns are named by their numbers."
@@ -47,10 +48,10 @@ class Head:
         if number not in self.rows:
             raise ValueError(f"--header-row {number}: that row is empty or past the end")
         names, notes = self._align(number)
-        if stated is None and self._is_data(number):
+        if stated is None and self._is_data(number) and self._is_scale(number):
             notes.append(f"Row {number} counts up, so it was read as names; --header-row 0 if not.")
         numbers, words = self._count(number + 1)
-        if words > 1 and not numbers:
+        if words > 1 and not numbers and not self._has_labels(number + 1):
             number += 1
             notes.append(f"Row {number} was skipped: it holds words, such as units, not numbers.")
         return Header(_distinct(names), True, number, tuple(notes))
@@ -70,22 +71,39 @@ class Head:
             )
         return names[: max(self.width, _span(names))], notes
 
-    def _find_header(self) -> int:
+    def _find_header(self, expected: Collection[str]) -> int:
         wide = [number for number in self.rows if self._is_wide(number)]
         if not self.numeric:
             return 0 if self._recurs(wide[0]) else wide[0]
-        first = next(filter(self._is_data, wide), wide[-1])
+        # One number among the words, or labels that come again, already show a row of data.
+        first = next((n for n in wide if self._count(n)[0] or self._has_labels(n)), wide[-1])
         above = [number for number in wide if number < first]
-        if self._is_scale(first) and not any(self._name_count(n) == self.width for n in above):
+        is_named = any(self._name_count(number) == self.width for number in above)
+        if not is_named and (self._is_scale(first) or self._holds_any(first, expected)):
             return first
-        if above:  # of equals the lowest, since titles stand above the names
-            return max(reversed(above), key=self._name_count)
-        if self._count(first)[1]:
+        if above and (is_named or self._is_data(first) or self._has_labels(first)):
+            return max(reversed(above), key=self._name_count)  # titles stand above the names
+        numbers, words = self._count(first)
+        if words > numbers and not self._has_labels(first) and (words > 2 * numbers or not numbers):
+            return first
+        if words:
             raise ValueError(
-                f"row {first} has both numbers and words where the other rows have numbers: "
-                f"state --header-row {first} if it names the columns, or else --header-row 0"
+                f"row {first} has words where the other rows have numbers, but is like them "
+                f"elsewhere: state --header-row {first} if it names the columns, or else "
+                "--header-row 0"
             )
         return 0
+
+    def _holds_any(self, number: int, names: Collection[str]) -> bool:
+        """Whether a row has a cell that the user gave as a column's name."""
+        wanted = {plain(name) for name in names if not name.isdecimal()}
+        is_there = not wanted.isdisjoint(map(plain, self.rows[number]))
+        return is_there and not self._has_labels(number)
+
+    def _has_labels(self, number: int) -> bool:
+        """Whether most of a row's words in the columns of text come again, as names do not."""
+        places = set(range(self.width)).difference(self.numeric)
+        return bool(places) and self._recurs(number, places)
 
     def _votes(self, number: int) -> dict[int, int]:
         row = self.rows.get(number, [])
@@ -103,10 +121,11 @@ class Head:
     def _is_wide(self, number: int) -> bool:
         return sum(map(bool, self.rows[number])) > self.filled / 2
 
-    def _recurs(self, number: int) -> bool:
-        """Whether most of a row's words come again in their columns, as names do not."""
+    def _recurs(self, number: int, places: Collection[int] | None = None) -> bool:
+        """Whether most of a row's words come again in their columns."""
+        own = self.rows.get(number, [])
         others = [row for other, row in self.rows.items() if other != number]
-        words = [(place, cell) for place, cell in enumerate(self.rows[number]) if vote(cell) < 0]
+        words = [(p, cell) for p, cell in enumerate(own) if vote(cell) < 0 and p in (places or [p])]
         again = sum(
             any(row[place : place + 1] == [cell] for row in others) for place, cell in words
         )

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, fields
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -15,7 +15,6 @@ from swarmkit.tables.encoder import Encoder, NumberFeature, TextFeature
 from swarmkit.tables.model import Model
 from swarmkit.tables.schema import Schema
 from swarmkit.tables.weights import Weights
-from swarmkit.tuning.outputs import replacing
 
 VERSION = 1
 DESCRIPTION = "swarmkit_model"
@@ -25,8 +24,8 @@ DAMAGE = (
 )
 
 
-def save_model(model: Model, path: str | PathLike[str]) -> None:
-    """Write a model. If that fails, a file that was there is unharmed."""
+def save_model(model: Model, file: BinaryIO) -> None:
+    """Write a model."""
     description = {
         "version": VERSION,
         **asdict(model.schema),
@@ -34,8 +33,7 @@ def save_model(model: Model, path: str | PathLike[str]) -> None:
         "features": [asdict(feature) for feature in model.encoder.features],
     }
     arrays = {DESCRIPTION: np.array(json.dumps(description)), **asdict(model.weights)}
-    with replacing(Path(path)) as draft, draft.open("wb") as file:
-        np.savez_compressed(file, **arrays)
+    np.savez_compressed(file, **arrays)
 
 
 def load_model(path: str | PathLike[str]) -> Model:

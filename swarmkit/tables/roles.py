@@ -16,6 +16,10 @@ ID_NAME = re.compile(
     r"(.* )?(id|uuid|guid)|id .*|index|idx|row|no|nr|#|serial|unnamed 0|.*(序号|编号)"
     r"|(row|line|sample|serial|record|case|patient|subject|specimen) ?(id|no|nr|num|number|index|#)"
 )
+UNIT_NAME = re.compile(
+    r"(patient|subject|participant|person|user|customer|animal|specimen|machine|device|engine)"
+    r"( (name|code|no|nr|num|number|#))?"
+)
 TIME_NAME = re.compile(r"t|(.* )?(time|timestamp|date|datetime|elapsed|seconds)( .*)?|时间")
 DATE = re.compile(
     r"(\d{4}[-/.年]\d\d?[-/.月]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{2,4}|\d\d?[- ][a-z]{3,9}[- ]\d{2,4}"
@@ -94,10 +98,27 @@ def might_be_id(values: Floats) -> bool:
     return _are_whole(values) or bool((np.diff(values) >= 0).all())
 
 
-def might_be_group(values: pd.Series) -> bool:
-    """Whether there are many values, each in one block of rows, as a machine's name has."""
-    blocks = np.count_nonzero(np.diff(pd.factorize(values)[0])) + 1
-    return bool(FEW < blocks == values.nunique(dropna=False) <= len(values) / 2)
+def names_units(column: pd.Series) -> bool:
+    """Whether a column may say which patient or machine a row is of, going by its name."""
+    is_named = UNIT_NAME.fullmatch(_words(str(column.name)))
+    return is_named_as_id(column) or bool(is_named and not any(map(_is_fraction, column.unique())))
+
+
+def acts_as_units(values: pd.Series, target: NDArray[Any]) -> bool:
+    """Whether there are many values, each in one block of rows or, if text, with one target."""
+    codes = pd.factorize(values, use_na_sentinel=False)[0]
+    count = codes.max() + 1
+    if not FEW < count <= len(values) / 2:
+        return False
+    if np.count_nonzero(np.diff(codes)) + 1 == count:
+        return True
+    return values.dtype.kind != "f" and bool(pd.Series(target).groupby(codes).nunique().max() == 1)
+
+
+def holds_times(column: pd.Series) -> bool:
+    """Whether a column's name or its first cell says that it holds times."""
+    first = cells.plain(column.iloc[0])
+    return bool(TIME_NAME.fullmatch(_words(str(column.name))) or DATE.fullmatch(first))
 
 
 def copies_of(labels: NDArray[Any], features: pd.DataFrame) -> list[str]:

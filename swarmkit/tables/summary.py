@@ -1,6 +1,6 @@
 """What `tune` tells the user, on the screen and in its report."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,11 +9,12 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from swarmkit._core.arrays import Bools
+from swarmkit.rvm.scaling import wild_cells
 from swarmkit.tables import cells
 from swarmkit.tables.dataset import Dataset
+from swarmkit.tables.kinship import twins
 from swarmkit.tables.model import OUTSIDE
 from swarmkit.tables.training import Training
-from swarmkit.tuning import holdout
 
 Values = NDArray[Any]
 
@@ -49,9 +50,25 @@ def describe_data(dataset: Dataset) -> Section:
         facts["groups"] = f"{dataset.groups.nunique():,} in {dataset.groups.name!r}"
     if missing := features.isna().to_numpy().sum():
         facts["missing values"] = f"{missing:,}, each replaced by the training rows' median"
-    if repeats := features.duplicated().sum():
+    if repeats := len(features) - len(np.unique(twins(features))):
         facts["repeated rows"] = f"{repeats:,}, each on the same side of every split as its twin"
-    return Section(f"Read {dataset.name}", facts, {}, notes)
+    return Section(f"Read {dataset.name}", facts, {}, [*notes, *_wild_cells(dataset)])
+
+
+def _wild_cells(dataset: Dataset) -> Iterator[str]:
+    numbers = dataset.features.select_dtypes(float)
+    if dataset.is_regression:
+        numbers = numbers.assign(**{dataset.schema.target: dataset.target})
+    is_wild = wild_cells(numbers.fillna(numbers.median()).to_numpy(float))
+    for place in np.flatnonzero(is_wild.any(axis=0))[:10]:
+        wild = numbers.iloc[is_wild[:, place], place]
+        effect = (
+            "The scaling ignores it" if wild.name in dataset.features else "It is fitted as it is"
+        )
+        yield (
+            f"Column {wild.name!r} is far from its other values in {cells.rows(wild.index)} "
+            f"({wild.iloc[0]:g}). {effect}; if it is a mistake, correct it."
+        )
 
 
 def describe_tuning(training: Training) -> Section:
@@ -76,11 +93,12 @@ def describe_scores(training: Training) -> Section:
     if (is_known := _overlap(seen, test)).any():
         notes.append(
             f"{is_known.sum():,} test rows are identical to a training row or share its group, "
-            "which flatters the scores."
+            "which flatters any score that counts them."
         )
         if not is_known.all():
             caption = "Scores on the test rows that have no twin or group in training"
-            tables[caption] = score(seen, truth[~is_known], predicted[~is_known])
+            new = score(seen, truth[~is_known], predicted[~is_known])
+            tables = {caption: new, "Scores on all test rows": tables["Scores"]}
     if not test.is_regression:
         tables |= _by_class(training.model.classes, truth, predicted)
     return Section(f"Tested on {len(truth):,} held-out rows of {test.name}", {}, tables, notes)
@@ -133,7 +151,7 @@ def _by_class(classes: Sequence[str], truth: Values, predicted: Values) -> dict[
 
 def _overlap(seen: Dataset, test: Dataset) -> Bools:
     """The test rows with a twin or a group in training, as only a separate file can have."""
-    numbers = holdout.twins(pd.concat([seen.features, test.features]))
+    numbers = twins(pd.concat([seen.features, test.features]))
     is_known = np.isin(numbers[len(seen.target) :], numbers[: len(seen.target)])
     if seen.groups is not None and test.groups is not None:
         is_known |= test.groups.isin(seen.groups).to_numpy()

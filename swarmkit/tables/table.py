@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain, islice
 from os import PathLike
 from pathlib import Path
@@ -21,6 +22,8 @@ from swarmkit.tables.source import Source, open_source
 
 HEAD_ROWS = 100
 COMMON_MISSING = ["", "?", "NA", "N/A", "NaN", "nan"]
+# By default, pandas 2 reads only the first 17 digits of a number, and counts leading zeros.
+_EXACT_FLOATS: dict[str, Any] = {"float_precision": "round_trip"} if pd.__version__ < "3.1" else {}
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,11 @@ class Table:
     def has_header(self) -> bool:
         """Whether the names come from the file."""
         return self.header.is_present
+
+    @cached_property
+    def categories(self) -> set[str]:
+        """The columns that the file itself declares to hold categories."""
+        return {self.columns[place] for place in self.source.categories}
 
     @property
     def notes(self) -> list[str]:
@@ -121,7 +129,6 @@ class Table:
                 yield from pd.read_csv(
                     file,
                     sep=r"\s+" if self.source.separator == " " else self.source.separator,
-                    quotechar=self.source.quote,
                     decimal=self.notation.decimal,
                     names=places,
                     dtype=dict.fromkeys(typed, object),
@@ -131,6 +138,7 @@ class Table:
                     skip_blank_lines=False,
                     low_memory=False,
                     chunksize=size,
+                    **_EXACT_FLOATS,
                 )
             except pd.errors.ParserError:
                 self._check_row_lengths()
@@ -148,10 +156,12 @@ class Table:
                     )
 
 
-def open_table(path: str | PathLike[str], layout: Layout = AUTOMATIC) -> Table:
-    """Work out the form of a CSV, TSV, space-separated, ARFF or Excel file from its first rows."""
+def open_table(
+    path: str | PathLike[str], layout: Layout = AUTOMATIC, expected: Collection[str] = ()
+) -> Table:
+    """Work out a file's form from its first rows, and from the `expected` names of columns."""
     with naming(Path(path).name):
-        source = open_source(Path(path), layout)
+        source = open_source(Path(path), layout, expected)
     with naming(source.name), source.open() as file:
         numbered = enumerate(([*map(cells.clean, row)] for row in source.rows(file)), 1)
         filled = ((number, row) for number, row in numbered if any(row))
@@ -159,7 +169,7 @@ def open_table(path: str | PathLike[str], layout: Layout = AUTOMATIC) -> Table:
         if not rows:
             raise ValueError(f"{source.name} is empty")
         head = Head(rows)
-        header = head.header(layout.header_row)
+        header = head.header(source.header_row or layout.header_row, expected)
         body = [row for number, row in rows.items() if number > header.skipped]
         notation = (
             cells.Notation(layout.decimal, stated=True)

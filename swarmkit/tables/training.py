@@ -10,13 +10,13 @@ from sklearn.base import clone
 
 from swarmkit._core.arrays import Ints
 from swarmkit.rvm.fitness import METRICS
+from swarmkit.rvm.scaling import fitted_scaler
 from swarmkit.tables import cells
 from swarmkit.tables.dataset import Dataset
 from swarmkit.tables.encoder import Encoder
 from swarmkit.tables.model import Model
 from swarmkit.tables.table import naming
 from swarmkit.tables.weights import Weights
-from swarmkit.tuning import holdout
 from swarmkit.tuning.tuned import TunedRVC, TunedRVR
 
 HELD_OUT = 0.25
@@ -88,23 +88,18 @@ def _scoring(dataset: Dataset, metric: str | None) -> str:
     return scoring
 
 
-def _structure(dataset: Dataset) -> tuple[Ints, Ints]:
-    """The number of each row's bundle, and of its class."""
-    labels = np.zeros(len(dataset.target)) if dataset.is_regression else dataset.target
-    classes = np.unique(labels, return_inverse=True)[1]
-    return holdout.bundles(dataset.features, dataset.groups), classes
-
-
 def _split(dataset: Dataset, seed: int) -> tuple[Dataset, Dataset]:
-    is_aside = holdout.set_aside(*_structure(dataset), HELD_OUT, seed)
+    assert dataset.ties
+    is_aside = dataset.ties.set_aside(HELD_OUT, seed)
     if not is_aside.any():
         raise _too_few(dataset)
     return dataset.subset(~is_aside), dataset.subset(is_aside)
 
 
 def _folds(dataset: Dataset, scoring: str, seed: int) -> list[tuple[Ints, Ints]]:
-    bundle, classes = _structure(dataset)
-    folds = holdout.folds(bundle, classes, FOLDS, seed)
+    assert dataset.ties
+    bundle, classes = dataset.ties.bundle, dataset.ties.classes
+    folds = dataset.ties.folds(FOLDS, seed)
     if len(folds) < 2:
         raise _too_few(dataset)
     # On a large table a few folds are enough to tell the widths apart.
@@ -147,9 +142,11 @@ def _too_few(dataset: Dataset) -> ValueError:
 
 
 def _refit(dataset: Dataset, tuner: Any) -> Model:
-    encoder, scaler = Encoder.fit(dataset.features), clone(tuner.scaler_)
-    matrix = scaler.fit_transform(encoder.transform(dataset.features))
-    return _model(dataset, encoder, scaler, clone(tuner.estimator_).fit(matrix, dataset.target))
+    encoder = Encoder.fit(dataset.features)
+    matrix = encoder.transform(dataset.features)
+    scaler = fitted_scaler(matrix)
+    rvm = clone(tuner.estimator_).fit(scaler.transform(matrix), dataset.target)
+    return _model(dataset, encoder, scaler, rvm)
 
 
 def _model(dataset: Dataset, encoder: Encoder, scaler: Any, rvm: Any) -> Model:

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn import model_selection
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.metrics import check_scoring
-from sklearn.preprocessing import StandardScaler
+from sklearn.utils import check_consistent_length
 
 from swarmkit._core import checks
 from swarmkit._core.arrays import Floats, Ints
@@ -22,6 +22,8 @@ from swarmkit.rvm.fitness import METRICS, Fitness
 from swarmkit.rvm.kernels import Kernel
 from swarmkit.rvm.limits import SEARCH_ROWS
 from swarmkit.rvm.predictor import Predictor
+from swarmkit.rvm.scaling import fitted_scaler
+from swarmkit.tuning.splits import ties_of
 from swarmkit.tuning.widths import search_widths
 
 
@@ -57,8 +59,8 @@ class _Tuned(BaseEstimator):  # type: ignore[misc]
         kernel = Kernel(self.kernel)
         if self.kernel == "precomputed" or (self.kernel == "linear" and not self.per_feature):
             raise ValueError(f"a {self.kernel} kernel has no width to tune; use RVC or RVR")
-        scaler = StandardScaler(with_mean=self.scale, with_std=self.scale)
-        features = scaler.set_output(transform="default").fit_transform(rows)
+        scaler = fitted_scaler(rows, self.scale)
+        features = scaler.transform(rows)
         classes = len(getattr(rvm, "classes_", ()))
         targets = rvm.classes_.searchsorted(y) if classes else y
         seed = self._seed()
@@ -92,26 +94,25 @@ class _Tuned(BaseEstimator):  # type: ignore[misc]
     def _splits(
         self, features: Floats, targets: NDArray[Any], groups: Any, classes: int, seed: int
     ) -> list[tuple[Ints, Ints]]:
-        """The folds. A number of them is shuffled, since tables often come sorted."""
+        """The folds, of which a large one gives a sample."""
         cv = self.cv
         if isinstance(cv, Integral):
-            name = f"{'Stratified' if classes else ''}{'' if groups is None else 'Group'}KFold"
-            most = max(2, np.bincount(targets).max()) if classes else cv
-            cv = getattr(model_selection, name)(min(cv, most), shuffle=True, random_state=seed)
+            cv = _folds(
+                checks.whole("cv, as n_splits,", cv, 2), features, targets, groups, classes, seed
+            )
         random, numbers = np.random.default_rng(seed), np.arange(len(targets))
 
         def sample(rows: Ints) -> Ints:
             rows = numbers[rows]
             if not len(rows):
                 raise ValueError("a fold has no rows: use fewer folds, or more rows or groups")
-            if (
-                len(rows) > SEARCH_ROWS
-            ):  # thinned in the targets' order, so classes keep their shares
+            if len(rows) > SEARCH_ROWS:  # in the targets' order, so classes keep their shares
                 rows = rows[np.lexsort((random.random(len(rows)), targets[rows]))]
                 rows = rows[np.linspace(0, len(rows) - 1, SEARCH_ROWS, dtype=int)]
             return np.sort(rows)
 
         splitter = model_selection.check_cv(cv, targets, classifier=bool(classes))
+        groups = None if cv is not self.cv else groups
         splits = [(sample(a), sample(b)) for a, b in splitter.split(features, targets, groups)]
         if not splits:
             raise ValueError("cv gave no folds; a generator can be used only once")
@@ -134,6 +135,22 @@ class _Tuned(BaseEstimator):  # type: ignore[misc]
         return (rows - self.scaler_.mean_) / self.scaler_.scale_ if self.scale else rows
 
 
+def _folds(
+    count: int, features: Floats, targets: NDArray[Any], groups: Any, classes: int, seed: int
+) -> Any:
+    """Shuffled folds, since tables often come sorted, that keep together what belongs together."""
+    check_consistent_length(features, groups)
+    ties = ties_of(features, targets if classes else np.zeros(len(targets), np.int64), groups)
+    if not ties.are_loose and len(folds := ties.folds(count, seed)) > 1:
+        return folds
+    if groups is not None and not ties.are_loose:
+        raise ValueError("there are too few groups for two folds: each class needs two or more")
+    if not classes:
+        return model_selection.KFold(count, shuffle=True, random_state=seed)
+    count = min(count, max(2, np.bincount(targets).max()))
+    return model_selection.StratifiedKFold(count, shuffle=True, random_state=seed)
+
+
 class TunedRVC(ClassifierMixin, _Tuned):  # type: ignore[misc]
     """An `RVC` that standardises the features and finds its own kernel width.
 
@@ -145,7 +162,8 @@ class TunedRVC(ClassifierMixin, _Tuned):  # type: ignore[misc]
         width_range: The least and greatest width. By default from about the distance between
             neighbouring rows to four times that between any two.
         scale: Standardise the features. Widths are then in standard deviations.
-        cv: A number of shuffled folds, or what scikit-learn takes as `cv`.
+        cv: A number of folds, or what scikit-learn takes as `cv`. With a number, identical rows
+            stay together, and rows that are like their neighbours are split in stretches.
         scoring: A scikit-learn scorer or its name; by default accuracy. Of equal scores, the one
             with the better probabilities wins.
         n_jobs: How many threads fit widths at once, -1 for all cores. The result is the same.

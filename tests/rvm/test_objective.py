@@ -77,12 +77,12 @@ def test_no_test_row_reaches_scaling_folds_or_the_width(random, tmp_path, as_tab
 def test_each_width_is_fitted_once_to_three_digits(monkeypatch):
     fitted, measure = [], Fitness.measure
     monkeypatch.setattr(Fitness, "measure", lambda *args: fitted.append(args[1]) or measure(*args))
-    fitness = objectives.get("rvm", data="wine").function
-    costs = fitness(np.array([[3.141], [3.144], [20.0], [3.14]]))
+    objective = objectives.get("rvm", data="wine")
+    costs = objective(np.array([[3.141], [3.144], [20.0], [3.14]]))
     assert costs[0] == costs[1] == costs[3]
-    copy = pickle.loads(pickle.dumps(fitness))
-    copy.remember(fitness.known())
-    assert copy(np.array([[20.01]])) == costs[2]
+    copy = pickle.loads(pickle.dumps(objective))
+    copy.cache.remember(objective.cache.known())
+    assert copy([20.01]) == costs[2]
     assert fitted == [(3.14,), (20.0,)]
 
 

@@ -66,6 +66,8 @@ def test_groups_keep_near_copies_from_flattering_the_score(random, cv):
     groups = np.repeat(np.arange(40), 5)
     X = random.normal(size=(40, 4))[groups] + random.normal(0, 0.01, (200, 4))
     y = (np.arange(40) % 2)[groups]
+    order = random.permutation(200)
+    X, y, groups = X[order], y[order], groups[order]
     assert sk.TunedRVC(budget=6).fit(X, y).best_score_ > 0.95
     assert sk.TunedRVC(budget=6, cv=cv).fit(X, y, groups=groups).best_score_ < 0.75
 
@@ -147,3 +149,44 @@ def test_large_folds_are_sampled_and_keep_their_rare_classes(random, monkeypatch
 def test_bad_settings(wine, settings, message):
     with pytest.raises((ValueError, TypeError), match=message):
         sk.TunedRVC(**settings).fit(*wine)
+
+
+def test_twins_do_not_flatter_the_score(random):
+    rows = random.permutation(np.repeat(np.arange(60), 5))
+    X, y = random.normal(size=(60, 4))[rows], rows % 2
+    assert sk.TunedRVC(budget=8).fit(X, y).best_score_ < 0.75
+
+
+def test_a_full_grid_of_settings_is_no_set_of_twins(random):
+    X = random.integers(2, size=(200, 2))
+    assert sk.TunedRVC(budget=8).fit(X, X[:, 0] ^ X[:, 1]).best_score_ == 1
+
+
+def test_neighbours_in_time_do_not_flatter_the_score(random):
+    walks = random.normal(size=(400, 5)).cumsum(axis=0)
+    assert sk.TunedRVR(budget=8).fit(walks[:, :4], walks[:, 4]).best_score_ < 0.3
+
+
+@pytest.mark.parametrize("model", [sk.TunedRVC(budget=8), sk.RVC()], ids=["tuned", "plain"])
+def test_one_wild_row_does_not_ruin_the_model(random, model):
+    X = random.normal(size=(600, 3))
+    y = X[:, 0] > 0
+    X[7] = 1e12
+    assert model.fit(X[:300], y[:300]).score(X[300:], y[300:]) > 0.93
+
+
+def test_leave_one_out_gives_a_pooled_r2(random):
+    from sklearn.model_selection import LeaveOneOut, cross_val_predict
+
+    x = random.uniform(-3, 3, (40, 1))
+    t = np.sin(x[:, 0]) + random.normal(0, 0.1, 40)
+    model = sk.TunedRVR(cv=LeaveOneOut(), budget=6, scale=False).fit(x, t)
+    errors = cross_val_predict(sk.RVR(model.width_), x, t, cv=LeaveOneOut()) - t
+    assert model.best_score_ == pytest.approx(1 - np.mean(errors**2) / t.var(), abs=1e-6)
+    assert model.best_score_ > 0.9
+
+
+def test_the_order_in_memory_changes_no_digit(wine):
+    X, y = wine
+    first, second = (sk.TunedRVC(budget=4).fit(np.array(X, order=order), y) for order in "CF")
+    assert np.array_equal(first.predict_proba(X), second.predict_proba(np.asfortranarray(X)))

@@ -153,10 +153,21 @@ def test_the_scipy_method_calls_both_forms_of_callback():
         ({"bounds": None}, "needs bounds"),
         ({"bounds": [(0, None)] * 2}, "finite"),
         ({"bounds": [(0, 1)] * 3}, "2 .lower, upper. pairs"),
-        ({"tol": 1e-6}, "tol"),
-        ({"options": {"bugdet": 5}}, "bugdet"),
     ],
 )
 def test_the_scipy_method_refuses_what_it_cannot_honour(arguments, message):
     with pytest.raises((TypeError, ValueError), match=message):
         in_scipy(**arguments)
+
+
+@pytest.mark.parametrize("options", [{"tol": 1e-6}, {"ftol": 1e-9}, {"bugdet": 5}])
+def test_the_scipy_method_warns_of_an_option_that_it_lacks(options):
+    with pytest.warns(scipy.optimize.OptimizeWarning, match=next(iter(options))):
+        assert in_scipy(options=options).success
+
+
+def test_the_scipy_method_takes_scipys_own_forms():
+    assert in_scipy(options={"maxiter": 500}).nit == 500
+    first, again = (in_scipy(options={"rng": np.random.default_rng(1)}) for _ in range(2))
+    assert first.seed == again.seed
+    assert in_scipy(constraints={"type": "INEQ", "fun": lambda x: x[0] - 2}).x[0] >= 2

@@ -3,11 +3,13 @@
 import numpy as np
 import pytest
 from scipy import stats
+from scipy.stats import rv_discrete
 from sklearn.base import BaseEstimator, clone
 from sklearn.datasets import load_iris
 from sklearn.exceptions import FitFailedWarning
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import GroupKFold, KFold, RandomizedSearchCV
+from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import check_estimator
 
@@ -96,3 +98,33 @@ def test_scikit_learns_own_checks():
         return {result["check_name"] for result in results if result["status"] == "failed"}
 
     assert failures(sk.SwarmSearchCV, optimizer="pso") <= failures(RandomizedSearchCV)
+
+
+def test_a_pair_of_numbers_gets_a_warning_that_names_a_range():
+    with pytest.warns(UserWarning, match=r"sk.Float\(0.01, 100.0\)"):
+        sk.SwarmSearchCV(SVC(), {"C": (0.01, 100.0)}, n_iter=2).fit(*load_iris(return_X_y=True))
+
+
+def test_a_discrete_distribution_gives_its_own_values():
+    values = {"C": rv_discrete(values=([0.1, 0.5, 2.5], [0.3, 0.3, 0.4]))}
+    search = sk.SwarmSearchCV(SVC(), values, n_iter=3).fit(*load_iris(return_X_y=True))
+    assert set(search.cv_results_["param_C"]) == {0.1, 0.5, 2.5}
+
+
+def test_scikit_learns_callbacks_hear_of_each_fit():
+    pytest.importorskip("sklearn.callback")
+    events = []
+
+    class Listener:
+        def setup(self, estimator, context):
+            pass
+
+        teardown = on_fit_task_begin = setup
+
+        def on_fit_task_end(self, estimator, context):
+            events.append(context.task_name)
+
+    search = sk.SwarmSearchCV(SVC(), {"C": sk.Float(1, 9)}, n_iter=12, cv=2)
+    search.set_callbacks(Listener()).fit(*load_iris(return_X_y=True))
+    assert events.count("candidate-split-evaluation") == 24
+    assert events.count("search") == 1

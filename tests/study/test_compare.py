@@ -157,3 +157,16 @@ def test_runs_without_a_feasible_point_give_an_infinite_median():
 def test_too_few_repeats_are_named_beside_several_objectives():
     verdict = sk.compare(["sphere:2", "ackley:2"], ["pso", "ga"], **SMALL).verdict
     assert "On each objective taken singly, 3 repeats are too few" in verdict
+
+
+def test_a_method_named_remember_means_nothing():
+    class Function:
+        bounds = ((0, 1),)
+
+        def __call__(self, x):
+            return x[0]
+
+        def remember(self):
+            pass
+
+    assert "error" not in sk.compare(Function(), "pso", repeats=1, budget=20, workers=1).runs

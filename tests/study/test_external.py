@@ -1,5 +1,6 @@
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -72,3 +73,38 @@ def test_the_report_never_overwrites_its_input(command):
     Path("summary.csv").write_text("optimizer,best\na,1\n")
     printed = command("report", "summary.csv", "--minimize", "--out", ".", status=1)
     assert "would overwrite" in printed
+
+
+def design(**factors):
+    index = pd.MultiIndex.from_product([*factors.values()], names=[*factors])
+    rng = np.random.default_rng(0)
+    measured = {"best": rng.random(len(index)), "seconds": rng.random(len(index)).round(2)}
+    return pd.DataFrame(measured, index).reset_index()
+
+
+@pytest.mark.parametrize("runs", ["numbered", "all different", "absent"])
+@pytest.mark.parametrize("column", [{"metric": ["accuracy", "loss"]}, {"radius": [0.5, 2, 8]}])
+def test_rows_that_a_column_tells_apart_are_not_pooled(column, runs):
+    table = design(problem=[10, 20], **column, algorithm=["A", "B"], run=range(6))
+    table = table.assign(run=table.index) if runs == "all different" else table
+    text = table.drop(columns=["run"] * (runs == "absent")).iloc[1:].to_csv(index=False)
+    (name,) = column
+    with pytest.raises(ValueError, match=f"differ in '{name}',"):
+        read(text)
+    study = read(text, columns={"objective": f"problem,{name}"})
+    assert len(study.within) == 2 * len(column[name])
+    assert f"problem=10, {name}={column[name][0]}" in study.within
+
+
+def test_variants_of_one_optimizer_are_not_pooled():
+    table = design(problem=["f"], population=[20, 40], algorithm=["A", "B"], run=range(5))
+    table = table.query("algorithm == 'A' or population == 20").drop(columns="run")
+    with pytest.raises(ValueError, match="differ in 'population'"):
+        read(table.to_csv(index=False))
+    assert len(read(table.to_csv(index=False), drop=["population"]).optimizers) == 2
+
+
+def test_measured_columns_and_those_of_a_repeat_stop_nothing():
+    table = design(problem=["f", "g", "h"], algorithm=["A", "B"], run=range(10))
+    table = table.assign(converged=table["best"] < 0.8, instance=100 + table["run"], budget=500)
+    assert len(read(table.to_csv(index=False)).within) == 3

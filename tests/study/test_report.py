@@ -6,7 +6,7 @@ import re
 import shutil
 import subprocess
 import warnings
-from pathlib import PureWindowsPath
+from pathlib import Path, PureWindowsPath
 from xml.etree import ElementTree
 
 import matplotlib
@@ -15,9 +15,9 @@ import pandas as pd
 import pytest
 
 import swarmkit as sk
-from swarmkit.report.files import file_stem
+from swarmkit._core.outputs import Outputs
 from swarmkit.report.tables import latex, unguard, write_csv
-from swarmkit.study.publish import write_report
+from swarmkit.study.publish import file_stem, write_report
 
 NAMES = [
     "<b>x</b>",
@@ -62,7 +62,8 @@ def test_names_stay_text_in_spreadsheets(folder):
 
 def test_csv_guards_formulas_but_not_numbers():
     texts = ["=A1", "+a", "-2+3", "@x", " =1", "\tx", "-1", "+1.5", "a=b"]
-    write_csv(pd.DataFrame({"=h": texts, "n": -1.5}), "a.csv")
+    with Path("a.csv").open("wb") as file:
+        write_csv([pd.DataFrame({"=h": texts, "n": -1.5})], file)
     read = pd.read_csv("a.csv", dtype=str)
     assert list(read) == ["'=h", "n"]
     assert read["'=h"].str.startswith("'").tolist() == [True] * 6 + [False] * 3
@@ -100,7 +101,8 @@ def test_file_names_are_distinct_and_valid_on_windows():
 def test_odd_results_still_give_a_report(runs_of, tmp_path, values):
     runs = runs_of(values)
     study = sk.Study(runs, runs.dropna().assign(evaluation=10), reference=runs["optimizer"][0])
-    write_report(study, tmp_path)
+    with Outputs(tmp_path) as outputs:
+        write_report(study, outputs)
     page = (tmp_path / "report.html").read_text("utf-8")
     assert study.verdict in page
     assert not re.search(r"\bnan\b", page)

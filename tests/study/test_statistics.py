@@ -12,12 +12,36 @@ def normal(*shape, seed=0):
     return np.random.default_rng(seed).normal(size=shape)
 
 
-@pytest.mark.parametrize("n", [2, 5, 8, 14, 30, 60])
+def p_of(first, second):
+    return statistics.within(pd.DataFrame({"a": first, "b": second})).pairs[0].p
+
+
+@pytest.mark.parametrize("n", [2, 5, 8, 14, 17])
 @pytest.mark.parametrize("digits", [0, 9])
-def test_paired_test_is_scipys_with_and_without_ties(n, digits):
-    first, second = (2 * normal(2, n) + [[0], [1]]).round(digits)
-    (pair,) = statistics.within(pd.DataFrame({"a": first, "b": second})).pairs
-    assert pair.p == pytest.approx(stats.wilcoxon(first, second).pvalue, rel=1e-12)
+@pytest.mark.parametrize("seed", range(3))
+def test_p_is_the_share_of_all_signs_that_are_as_extreme(n, digits, seed):
+    first, second = (2 * normal(2, n, seed=seed) + [[0], [1]]).round(digits)
+    gaps = (second - first)[first != second]
+    ranks = stats.rankdata(abs(gaps))
+    signs = 1 - 2 * (np.arange(2 ** len(gaps))[:, None] >> np.arange(len(gaps)) & 1)
+    expected = np.mean(abs(signs @ ranks) >= abs(np.sign(gaps) @ ranks))
+    assert p_of(first, second) == pytest.approx(expected, rel=1e-12)
+
+
+@pytest.mark.parametrize(("n", "method"), [(60, "exact"), (200, "exact"), (1001, "approx")])
+def test_p_of_many_repeats_is_scipys(n, method):
+    first, second = normal(2, n) + np.array([[0], [0.1]])
+    assert p_of(first, second) == pytest.approx(stats.wilcoxon(first, second, method=method).pvalue)
+
+
+def test_four_wins_among_many_ties_decide_nothing():
+    assert p_of(np.zeros(30), np.append(np.zeros(26), [1, 2, 3, 4])) == 0.125
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_fractions_and_percentages_give_one_p(seed):
+    first, second = np.random.default_rng(seed).integers(85, 95, (2, 10))
+    assert p_of(first / 100, second / 100) == p_of(first, second)
 
 
 def test_effect_is_the_rank_biserial_correlation():
@@ -113,9 +137,47 @@ def test_reference_table(runs_of, maximize):
     assert table["b"][-3:].tolist() == [0, 1, 0]
 
 
-def test_a_run_without_a_valid_point_ranks_last_and_a_failed_one_is_left_out(runs_of):
+def test_a_run_that_failed_or_found_no_valid_point_ranks_last(runs_of):
     study = sk.Study(runs_of({"f": {"a": [1, 1, np.nan], "b": [np.inf, 2, 0]}}))
-    assert study.within["f"].ranks == {"a": 1, "b": 2}
-    assert study.tests()["n"].tolist() == [2]
-    assert study.summary()["runs"].tolist() == [2, 3]
+    assert study.within["f"].ranks == pytest.approx({"a": 4 / 3, "b": 5 / 3})
+    assert study.summary()[["runs", "failed"]].to_numpy().tolist() == [[2, 1], [3, 0]]
     assert len(study.warnings()) == 2
+
+
+def test_an_optimizer_that_mostly_fails_does_not_win_on_the_rest(runs_of):
+    values = {"flaky": [0.0] * 7 + [np.nan] * 23, "steady": [*range(1, 30), np.nan]}
+    study = sk.Study(runs_of({f"f{i}": values for i in range(8)}))
+    assert study.within["f0"].wins == study.across.wins == {("steady", "flaky")}
+
+
+def results(study):
+    table = study.reference_table()
+    return table[table["measure"] == "result"].iloc[0, 3:].tolist()
+
+
+def test_the_reference_table_tells_too_few_repeats_from_a_tie(runs_of):
+    values = {"ours": [7e-28] * 5, "far": 7934 + np.arange(5), "same": [7e-28] * 5}
+    study = sk.Study(runs_of({"f": values}), reference="ours")
+    assert results(study) == ["too few repeats", "tie"]
+
+
+def test_the_reference_table_corrects_over_its_own_pairs(runs_of):
+    base = np.arange(8.0)
+    values = {"ours": base} | {label: base + i for i, label in enumerate("abcde", 1)}
+    study = sk.Study(runs_of({"f": values}), reference="ours")
+    assert not study.within["f"].wins
+    assert results(study) == ["win"] * 5
+
+
+def test_errors_under_1e_8_tie_where_the_optimum_is_known(runs_of):
+    runs = runs_of({"f": {"ours": 6e-28 * np.arange(1, 11), "zero": [0] * 10}})
+    assert results(sk.Study(runs, reference="ours")) == ["loss"]
+    assert results(sk.Study(runs.assign(optimum=0.0), reference="ours")) == ["tie"]
+
+
+def test_a_verdict_counts_only_the_objectives_that_it_used(runs_of):
+    values = {f"f{i}": {"a": [1, 2], "b": [3, 4 + i], "c": [5, 20]} for i in range(15)}
+    del values["f3"]["c"]
+    verdict = sk.Study(runs_of(values)).verdict
+    assert "(14 objectives" in verdict
+    assert "no runs there: f3." in verdict

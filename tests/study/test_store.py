@@ -69,14 +69,6 @@ def test_another_version_makes_runs_stale(own_file, monkeypatch):
         assert run()[1] == 4
 
 
-def test_somebody_elses_runs_csv_is_kept(own_file):
-    Path("out").mkdir()
-    Path("out/runs.csv").write_text("name,value\nmine,1\n")
-    with pytest.warns(UserWarning, match="earlier-1"):
-        run()
-    assert "mine" in Path("out/earlier-1/runs.csv").read_text()
-
-
 def test_a_line_cut_short_costs_only_its_run(own_file):
     first, _ = run()
     STORE.write_bytes(STORE.read_bytes()[:-25])

@@ -27,7 +27,7 @@ def same_as_here(own_file):
             *(study.runs.drop(columns="seconds") for study in (here, there)), check_exact=True
         )
         assert here.history.equals(there.history)
-        assert here.widths["rvm:wine"].equals(there.widths["rvm:wine"])
+        assert here.scored["rvm:wine"].equals(there.scored["rvm:wine"])
 
     return check
 
@@ -75,7 +75,7 @@ def test_a_split_scores_each_width_once_even_across_a_resume():
     sk.compare("rvm:wine", ["random"], **settings)
     study = sk.compare("rvm:wine", ["random", "ga", "pso"], **settings)
     stored = pd.read_json("out/store.jsonl", lines=True)["widths"].dropna().map(len)
-    assert stored.sum() == len(study.widths["rvm:wine"]) < 180
+    assert stored.sum() == len(study.scored["rvm:wine"]) < 180
 
 
 def test_a_scripts_own_typed_optimizer_reaches_the_workers():

@@ -130,9 +130,10 @@ def test_the_encoder_knows_only_its_training_rows():
 
 
 @pytest.mark.parametrize("machines", [np.arange(60) // 4, [f"P{n // 4}" for n in range(60)]])
-def test_an_id_that_repeats_is_named_as_a_group(load, faults, machines):
+def test_an_id_that_repeats_groups_the_rows(load, faults, machines):
     faults.insert(0, "pump", machines)
-    assert "'pump'. If so, the scores are too good" in load(faults).notes[0]
+    assert "agree in 'pump' stay on one side" in load(faults).notes[0]
+    assert len(set(load(faults).ties.bundle)) == 15
     assert load(faults, group="pump").notes == load(faults, use="pump").notes == ()
 
 
@@ -154,6 +155,7 @@ def test_classes_as_numpy_saves_them(load, faults):
     assert load(faults.assign(fault=labels)).target.tolist() == labels
 
 
-def test_a_code_for_the_target_is_named(load, faults):
+def test_a_code_for_the_target_is_left_out(load, faults):
     faults.insert(0, "code", np.repeat([7, 3, 5], 20))
-    assert "the target in another form: 'code'" in load(faults).notes[0]
+    assert "Left out 'code': it is the target in another form" in load(faults).notes[0]
+    assert "code" in load(faults, use="code").features

@@ -21,7 +21,8 @@ def fit(write, tmp_path):
     def run(frame, header=True, **options):
         dataset = load_dataset(write(frame.to_csv(index=False, header=header)), **options)
         training = train(dataset, dataset, budget=4)
-        save_model(training.model, tmp_path / "model.npz")
+        with (tmp_path / "model.npz").open("wb") as file:
+            save_model(training.model, file)
         return training
 
     return run

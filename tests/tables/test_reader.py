@@ -20,6 +20,7 @@ speed,heat,load,fault
 1505,40.5,4,007
 """
 HEADER, BODY = CLEAN.split("\n", 1)
+SITES = "west,1.5,2.5,ok\neast,0.5,7,worn\nwest,3,1.25,ok\neast,8,4.5,worn\n" * 4
 GERMAN = CLEAN.replace(",", ";").replace(".", ",")
 FORMS = {
     "crlf": CLEAN.replace("\n", "\r\n"),
@@ -90,6 +91,7 @@ def test_without_a_header_no_row_is_lost(write, title):
         ("utf-16-le", "heat", "worn"),
         ("cp1252", "température °C", "défaut"),
         ("cp1251", "температура", "износ"),
+        ("cp1254", "sıcaklık", "arızalı"),  # noqa: RUF001
         ("gbk", "温度", "内圈故障"),
     ],
 )
@@ -155,6 +157,10 @@ def test_headers(write, text, names, rows):
         (CLEAN + BODY * 30 + "1,2,3,ok,,5,6\n", "row 157 .* but 7"),
         (CLEAN + BODY * 30 + "1,2,3,ok,5\n", "row 157 .* but 5"),
         ("a,b,c\n1,5,2,7,x\n3,1,0,2,y\n", "names 3 columns, but the rows have 5 cells"),
+        ("site,a,b,fault\neast,n.d.,0.5,ok\n" + SITES, "'n.d.' in row 2 of column 'a'"),
+        ("site,a,b,fault\neast,n.d.,n.d.,ok\n" + SITES, "'n.d.' in row 2 of column 'a'"),
+        ("east,n.d.,0.5,ok\n" + SITES, "--header-row 1 .* --header-row 0"),
+        ("east,n.d.,n.d.,ok\n" + SITES, "--header-row 1 .* --header-row 0"),
         (BODY.replace("-40.25", "oops"), "--header-row 1 .* --header-row 0"),
         (CLEAN.replace("NA", '"NA'), "table.csv"),
         ("PK\3\4\0\0\1\2", "not a text table"),
@@ -181,8 +187,8 @@ def test_a_wrong_encoding_names_the_option(write):
 def test_arff(write):
     text = (
         "% a comment, it's so\n@RELATION pumps\n@attribute speed REAL\n@attribute 'oil heat' real\n"
-        "@attribute fault{'inner, race',ok}\n\n@DATA\n1.5, 2,'inner, race'\n% more\n?,3,ok\n"
-        "2,4,'it\\'s worn'\n"
+        "@attribute fault{'inner, race',ok,'it\\'s worn'}\n\n@DATA\n1.5, 2,'inner, race'\n"
+        "% more\n?,3,ok\n2,4,'it\\'s worn'\n"
     )
     frame = read_table(write(text, "pumps.arff"))
     assert list(frame.columns) == ["speed", "oil heat", "fault"]
@@ -235,3 +241,60 @@ def test_files_as_published(name, options, shape, counts):
     dataset = load_dataset(Path(os.environ["SWARMKIT_TEST_DATA"], "as-published", name), **options)
     assert dataset.features.shape == shape
     assert sorted(np.unique(dataset.target, return_counts=True)[1]) == counts
+
+
+ARFF = "@relation r\n@attribute 'owner\\'s age' integer\n@attribute gear {1,2,3}\n"
+ARFF += "@attribute day date\n@attribute fault {ok,worn}\n@data\n"
+
+
+def test_arff_declarations_are_followed(write):
+    rows = "".join(
+        f"{n * 7 % 11}.5,{1 + n % 3},2024-01-01,{('ok', 'worn')[n % 2]}\n" for n in range(9)
+    )
+    dataset = load_dataset(write(ARFF + rows + "{0 4, 2 2024-01-02, 3 worn}\n", "a.arff"))
+    assert dataset.features.iloc[-2:].to_dict("list") == {
+        "owner's age": [1.5, 4],
+        "gear": ["3", "1"],
+    }
+
+
+@pytest.mark.parametrize("end", [",{2}", " % a comment"])
+def test_arff_that_the_library_cannot_read_is_refused_by_its_line(write, end):
+    with pytest.raises(ValueError, match=r"line 7, .*Row weights, comments after a row"):
+        read_table(write(f"{ARFF}1,2,x,ok{end}\n", "a.arff"))
+
+
+def test_libsvm(write):
+    path = write("+1 1:0.5 3:2e-3\n-1 2:1.5 # a note\n1 3:4\n", "heart_scale")
+    assert read_table(path).to_numpy().tolist() == [
+        [0.5, 0, 0.002, 1],
+        [0, 1.5, 0, -1],
+        [0, 0, 4, 1],
+    ]
+    assert open_table(path, expected=["feature 5"]).columns[-2:] == ("feature 5", "label")
+    assert read_table(write("1 10:30\n2 10:45\n5 11:00\n")).shape == (3, 2)
+
+
+def test_merged_cells_and_formulas_without_a_value(tmp_path):
+    book = Workbook()
+    for row in [["Tests"], ["site", "a", "b"], ["east", 1, 5], [None, 7, 2], ["west", 3, None]]:
+        book.active.append(row)
+    for cells_ in "A1:C1", "A3:A4", "B5:C5":
+        book.active.merge_cells(cells_)
+    book.save(path := tmp_path / "a.xlsx")
+    assert read_table(path).to_numpy().tolist() == [["east", 1, 5], ["east", 7, 2], ["west", 3, 3]]
+    book.active["C4"] = "=B4*2"
+    book.save(path)
+    with pytest.raises(ValueError, match="cell C4 holds a formula with no stored value"):
+        read_table(path)
+
+
+def test_a_named_column_shows_the_header_of_wavelengths(write):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.random((20, 5)), columns=[400, 410.5, 433, 470, "Brix"])
+    dataset = load_dataset(write(table.to_csv(index=False)), "brix", regression=True)
+    assert dataset.features.shape == (20, 4)
+
+
+def test_leading_zeros_cost_no_digits(write):
+    assert read_table(write("a,b\n0.00000000000000000123,1\n"))["a"].item() == 1.23e-18
