@@ -34,6 +34,7 @@ def bbob(dim: int = 10, seed: int = 0, function: int = 1, instance: int | None =
         f"bbob:{dim} f{function}",
         vectorized=True,
         optimum=0.0,
+        noisy=False,
         facts={"variables": dim, "function": title},
     )
 

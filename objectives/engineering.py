@@ -27,7 +27,9 @@ def spring(seed: int = 0) -> Objective:
 
 
 def _objective(design: Callable[[Floats], Outcome], space: object, best_known: float) -> Objective:
-    return Objective(design, space, design.__name__.removeprefix("_"), optimum=best_known)
+    return Objective(
+        design, space, design.__name__.removeprefix("_"), optimum=best_known, noisy=False
+    )
 
 
 def _welded_beam(x: Floats) -> Outcome:

@@ -58,6 +58,7 @@ def _factory(
             f"{name}:{dim}",
             vectorized=True,
             optimum=0.0,
+            noisy=False,
             facts={"variables": dim, "bounds": f"±{bound:g}", "shifted": shift},
         )
 

@@ -61,6 +61,7 @@ def rvm(
         vectorized=True,
         holdout=_Holdout(fitness, features[test], numbers[test]),
         canonical=rounded,
+        noisy=False,
         score=Score(
             "fitness", _MEANING, _accuracy, "test accuracy", "" if per_feature else "width"
         ),

@@ -1,5 +1,6 @@
 # The public names. Type checkers read this file, and `__init__.py` imports from it on demand.
 
+from .command import Command as Command
 from .integration.scipy_method import scipy_method as scipy_method
 from .integration.search_cv import SwarmSearchCV as SwarmSearchCV
 from .objective import Objective as Objective
@@ -7,6 +8,7 @@ from .objective import Outcome as Outcome
 from .optimizers.auto import Auto as Auto
 from .optimizers.base import Optimizer as Optimizer
 from .optimizers.base import Problem as Problem
+from .optimizers.base import Scored as Scored
 from .optimizers.cmaes import CMAES as CMAES
 from .optimizers.de import DE as DE
 from .optimizers.foa import FOA as FOA
@@ -17,6 +19,7 @@ from .optimizers.random_search import RandomSearch as RandomSearch
 from .rvm.estimators import RVC as RVC
 from .rvm.estimators import RVR as RVR
 from .search.journal import read_journal as read_journal
+from .search.least_squares import least_squares as least_squares
 from .search.minimize import maximize as maximize
 from .search.minimize import minimize as minimize
 from .search.result import Result as Result

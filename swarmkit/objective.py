@@ -11,11 +11,21 @@ import numpy as np
 class Outcome:
     """What an objective returns when one simulation gives both the cost and the constraints.
 
-    Each constraint is met when its value is at most 0.
+    Attributes:
+        cost: The objective's value; for `least_squares`, the residuals.
+        constraints: Each is met when its value is at most 0.
+        equalities: Each is met when its value is within `equality_tolerance` of 0.
+        info: Any other findings by name, which the result, its trials and the journal keep.
     """
 
     cost: Any
     constraints: Any = ()
+    equalities: Any = ()
+    info: Mapping[str, Any] | None = None
+
+    def __post_init__(self) -> None:
+        if self.info is not None and not isinstance(self.info, Mapping):
+            raise TypeError(f"an Outcome's info is a dict, not {self.info!r}")
 
 
 @dataclass(frozen=True)
@@ -61,6 +71,7 @@ class Objective:
         optimum: The least cost, or the best known one.
         canonical: The point that `function` really uses for a given one, if it rounds.
         facts: Plain values that describe this instance in a report.
+        noisy: Whether one point can give different costs. If None, a search finds out.
         score: How a study's report shows the cost.
         cache: Through it, a study's runs on this instance share what they have computed.
     """
@@ -75,6 +86,7 @@ class Objective:
     optimum: float | None = None
     canonical: Callable[[Any], Any] | None = None
     facts: Mapping[str, Any] = field(default_factory=dict)
+    noisy: bool | None = None
     score: Score | None = None
     cache: Cache | None = None
 
@@ -94,7 +106,8 @@ class Objective:
         else:
             result = self.function(point[None, :])
         if isinstance(result, Outcome):
-            return Outcome(np.ravel(result.cost).item(), np.ravel(result.constraints))
+            limits = np.ravel(result.constraints), np.ravel(result.equalities)
+            return Outcome(np.ravel(result.cost).item(), *limits, result.info)
         return float(np.ravel(result).item())
 
 

@@ -6,7 +6,7 @@ where a choice is its index. The objective gets *arguments*: those rows, or dict
 
 import math
 from collections.abc import Iterable, Mapping, Sized
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -41,7 +41,7 @@ class Space:
         # Each integer owns the half unit on either side, so the ends are as likely as the middle.
         self._start = self._scaled(self.lower - whole / 2)
         self._span = self._scaled(self.upper + whole / 2) - self._start
-        self._table = np.array([self._start, self._span, self.lower, self.upper, log, whole])
+        self.table = np.array([self._start, self._span, self.lower, self.upper, log, whole])
         for array in self.lower, self.upper, self.levels, self.unordered:
             array.flags.writeable = False
 
@@ -50,7 +50,7 @@ class Space:
 
     def decode(self, points: Floats, values: Floats) -> bool:
         """Write the points' values. Return whether all points were in the unit cube."""
-        return _decode(points, self._table, values)
+        return decode(points, self.table, values)
 
     def encode(self, values: Floats) -> Floats:
         """The points in the unit cube that decode to these values."""
@@ -79,34 +79,49 @@ class Space:
             self.labels[axis] for axis in np.flatnonzero(is_wide & (abs(values) < self._span / 100))
         ]
 
+    @property
+    def identity(self) -> list[Any]:
+        """Plain values and arrays that tell this space from any other."""
+        kinds = [
+            each.values if isinstance(each, Choice) else (type(each).__name__, each.log)
+            for each in self.variables
+        ]
+        return [self.names, kinds, self.lower, self.upper]
+
     @cached_property
     def labels(self) -> tuple[Any, ...]:
         """The names of the variables, which are x0, x1, ... unless the space is a dict."""
         return self.names or tuple(f"x{axis}" for axis in range(self.dim))
 
-    def starts(self, x0: Any) -> Floats:
-        """The values of no, one or several starting points, given as the objective takes them."""
-        if x0 is None:
+    def starts(self, given: Any, name: str = "x0") -> Floats:
+        """The values of no, one or several points, given as the objective takes them."""
+        if given is None:
             return np.empty((0, self.dim))
-        rows = self._array_starts(x0) if self.names is None else self._dict_starts(x0)
-        values = [[*map(_value, self.labels, self.variables, row)] for row in rows]
+        rows = self._array_rows(given, name) if self.names is None else self._dict_rows(given, name)
+        check = partial(_value, name)
+        values = [[*map(check, self.labels, self.variables, row)] for row in rows]
         return np.array(values, dtype=float).reshape(-1, self.dim)
 
-    def _array_starts(self, x0: Any) -> Any:
+    def _array_rows(self, given: Any, name: str) -> Any:
         try:
-            rows = np.array(x0, dtype=float, ndmin=1)
+            rows = np.array(given, dtype=float, ndmin=1)
         except (TypeError, ValueError) as error:
-            raise ValueError(f"x0 must be one or several rows of numbers: {error}") from None
+            raise ValueError(f"{name} must be one or several rows of numbers: {error}") from None
         if rows.ndim > 2 or (rows.shape[-1] != self.dim and not rows.ndim == self.dim == 1):
-            raise ValueError(f"x0 has the shape {rows.shape}, but there are {self.dim} variables")
-        return rows.reshape(-1, self.dim)
+            raise ValueError(
+                f"{name} has the shape {rows.shape}, but there are {self.dim} variables"
+            )
+        return rows.reshape(-1, self.dim).tolist()
 
-    def _dict_starts(self, x0: Any) -> Any:
-        starts = x0 if isinstance(x0, list | tuple) else [x0]
-        for start in starts:
-            if not isinstance(start, Mapping) or set(start) != set(self.labels):
-                raise ValueError(f"x0 must be a dict with the keys {[*self.labels]}, not {start!r}")
-        return [[start[name] for name in self.labels] for start in starts]
+    def _dict_rows(self, given: Any, name: str) -> Any:
+        points = given if isinstance(given, list | tuple) else [given]
+        for point in points:
+            if not isinstance(point, Mapping) or set(point) != set(self.labels):
+                keys = [*self.labels]
+                raise ValueError(
+                    f"a point of {name} must be a dict with the keys {keys}, not {point!r}"
+                )
+        return [[point[label] for label in self.labels] for point in points]
 
 
 def _variables(space: Any) -> tuple[Variable, ...]:
@@ -168,8 +183,8 @@ def _range(variable: Variable) -> tuple[float, float, bool, bool]:
     return float(variable.lower), float(variable.upper), variable.log, isinstance(variable, Int)
 
 
-def _value(name: Any, variable: Variable, given: Any) -> float:
-    label = f"x0's value of {name!r}"
+def _value(argument: str, name: Any, variable: Variable, given: Any) -> float:
+    label = f"in {argument}, the value of {name!r}"
     if isinstance(variable, Choice):
         # True equals 1, and 1 equals 1.0, yet they can be different choices.
         for same_type in True, False:
@@ -188,7 +203,8 @@ def _equal(a: Any, b: Any) -> bool:
 
 
 @light_kernel
-def _decode(points: Floats, table: Floats, values: Floats) -> bool:
+def decode(points: Floats, table: Floats, values: Floats) -> bool:
+    """`Space.decode`, given its `table`."""
     start, span, lower, upper = table[0], table[1], table[2], table[3]
     log, whole = table[4], table[5]
     size, dim = points.shape

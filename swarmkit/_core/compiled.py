@@ -8,14 +8,16 @@ reordered sums round differently.
 
 import sys
 import zlib
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import cache, wraps
 from pathlib import Path
+from time import perf_counter
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.core import event
 from numba.extending import is_jitted
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -32,8 +34,21 @@ def fast_kernel(function: Function) -> Function:
 
 
 def light_kernel(function: Function) -> Function:
-    """Compile a kernel that is too short for releasing the GIL to pay."""
-    return _compile(function, nogil=False)
+    """Compile a short kernel that allocates nothing. With no reference counts, calls cost half."""
+    return _compile(function, nogil=False, **_without_counts())
+
+
+@cache
+def _without_counts() -> dict[str, bool]:
+    """numba's option for that is private, so it is tried first, and done without if it fails."""
+    try:
+        from numba.core.compiler import Flags
+        from numba.core.cpu import CPUTargetOptions
+
+        CPUTargetOptions.parse_as_flags(Flags(), option := {"_nrt": False})  # type: ignore[no-untyped-call]
+    except Exception:
+        return {}
+    return option
 
 
 def inline_kernel(function: Function) -> Function:
@@ -75,3 +90,21 @@ def _stamp(module: str) -> int:
     for home in sorted({each.__module__ for each in names.values() if is_jitted(each)} - {module}):
         stamp = zlib.crc32(_stamp(home).to_bytes(4), stamp)
     return stamp
+
+
+@contextmanager
+def compile_time_to(report: Callable[[float], None]) -> Iterator[None]:
+    """Report the seconds of each compiling of our own kernels, as it ends."""
+    starts: list[float] = []  # one kernel's compiling includes its callees'
+
+    class Clock(event.Listener):
+        def on_start(self, _: Any) -> None:
+            starts.append(perf_counter())
+
+        def on_end(self, ended: Any) -> None:
+            start = starts.pop() if starts else perf_counter()
+            if not starts and str(ended.data["dispatcher"].__module__).startswith("swarmkit."):
+                report(perf_counter() - start)
+
+    with event.install_listener("numba:compile", Clock()):
+        yield

@@ -18,15 +18,11 @@ import loky
 import psutil
 
 from swarmkit._core import checks
-from swarmkit._core.shipping import Raised, Shipped
+from swarmkit._core.workers import Raised, Shipped, WorkerLost
 
 _POLL = 0.05  # seconds between checks that the process at the other end still lives
 _DIED = "the worker process died"
 _THREAD_LIMITS = "OMP", "OPENBLAS", "MKL", "BLIS", "NUMBA"
-
-
-class WorkerLost(RuntimeError):
-    """A task's worker died, or was ended because the task ran past its timeout."""
 
 
 def cores() -> int:
@@ -124,13 +120,16 @@ class _Worker:
             raise BrokenExecutor(f"a worker process cannot load the function: {fault}")
 
     def _exchange(self, request: bytes, timeout: float) -> Any:
+        start = time.monotonic()
         try:
             self._pipe.send_bytes(request)
             self._await_reply(timeout)
             reply = self._pipe.recv_bytes()
         except (WorkerLost, EOFError, OSError) as error:
             self.end()
-            raise WorkerLost(str(error) if isinstance(error, WorkerLost) else _DIED) from None
+            lost = WorkerLost(str(error) if isinstance(error, WorkerLost) else _DIED)
+            lost.seconds = time.monotonic() - start
+            raise lost from None
         return cloudpickle.loads(reply)
 
     def _await_reply(self, timeout: float) -> None:

@@ -3,7 +3,6 @@
 import inspect
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -12,9 +11,9 @@ from scipy.optimize import Bounds, OptimizeResult, OptimizeWarning
 from swarmkit import registry
 from swarmkit._core import checks
 from swarmkit.optimizers.base import Optimizer
+from swarmkit.search.driver import default_budget
 from swarmkit.search.minimize import minimize
 from swarmkit.search.result import Result
-from swarmkit.search.search import default_budget
 
 # SciPy passes these to every method, and asks that those that it cannot use be ignored.
 _DERIVATIVES = "jac", "hess", "hessp"
@@ -48,9 +47,10 @@ def scipy_method(
             enough = monitor.maxiter * max(size, options.get("batch", 1))
             options.setdefault("budget", max(enough, default_budget(len(x0))))
         result = minimize(
-            _WithArgs(fun, args) if args else fun,
+            fun,
             space,
             chosen,
+            args=args,
             x0=np.clip(x0, *space.T),  # as SciPy's bounded methods do
             callback=monitor if callback or monitor.maxiter else None,
             **options,
@@ -84,15 +84,6 @@ def _space(bounds: Any, dim: int) -> Any:
     if not np.isfinite(pairs.astype(float)).all():
         raise ValueError("bounds must all be finite, not None or inf")
     return np.broadcast_to(pairs.astype(float), (dim, 2))
-
-
-@dataclass(frozen=True)
-class _WithArgs:
-    function: Callable[..., Any]
-    args: tuple[Any, ...]
-
-    def __call__(self, x: Any) -> Any:
-        return self.function(x, *self.args)
 
 
 class _Monitor:

@@ -92,7 +92,7 @@ class SwarmSearchCV(RandomizedSearchCV):  # type: ignore[misc]
         # Random candidates make up for the repeats that the optimizer spent its budget on.
         for optimizer, budget in (self.optimizer, self.n_iter), ("random", 100 * self.n_iter):
             options: dict[str, Any] = {"budget": budget, "seed": seed, "batch": self.batch}
-            search = Search(distributions.space, optimizer, maximize=True, **options)
+            search = Search(distributions.space, optimizer, maximize=True, noisy=False, **options)
             while not search.done and len(scores.known) < self.n_iter:
                 search.tell(scores.of([*map(distributions.candidate, search.ask())]))
         if whole:

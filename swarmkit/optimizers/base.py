@@ -1,9 +1,11 @@
 """The interface that every algorithm implements."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any, ClassVar, Generic, Literal, TypeVar
 
+import numpy as np
 from pydantic import BaseModel, ConfigDict
 
 from swarmkit._core import checks
@@ -38,6 +40,8 @@ class Problem:
         starts: Starting points in the unit cube, (n, dim). The driver evaluates them in place of
             the first points asked for, so an algorithm may ignore them.
         batch: How many points `ask` should give at least, to keep the workers busy.
+        noisy: Whether one point can give different costs.
+        tolerance: How closely an equality must be met.
     """
 
     dim: int
@@ -48,6 +52,39 @@ class Problem:
     upper: Floats
     starts: Floats
     batch: int = 1
+    noisy: bool = False
+    tolerance: float = 1e-4
+
+
+@dataclass(slots=True)
+class Scored:
+    """Some evaluated points, as `Optimizer.learn` gets them. The scores are as in `tell`.
+
+    Iterating gives each point's row, the point, its cost and its violation.
+
+    Attributes:
+        ask: Which call of `ask` gave them, counted from 1; or -1 if none did.
+        rows: Their places in what that call returned. Others take the places in turn.
+    """
+
+    ask: int
+    rows: Ints
+    points: Floats
+    costs: Floats
+    violations: Floats
+    _details: Sequence[Any] | None = None
+
+    def __iter__(self) -> Iterator[tuple[int, Floats, float, float]]:
+        scores = self.costs.tolist(), self.violations.tolist()
+        return zip(self.rows.tolist(), self.points, *scores, strict=True)
+
+    def outputs(self, kind: Literal["constraints", "equalities", "residuals"]) -> Floats:
+        """A row for each point. What an evaluation did not give is NaN."""
+        given = [getattr(details, kind) for details in self._details or ()]
+        table = np.full((len(self.costs), max(map(len, given), default=0)), np.nan)
+        for row, values in enumerate(given if table.size else ()):
+            table[row, : len(values)] = values
+        return table
 
 
 class Optimizer(BaseModel, ABC, Generic[State]):
@@ -57,6 +94,9 @@ class Optimizer(BaseModel, ABC, Generic[State]):
     """
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    reads_details: ClassVar[bool] = (
+        False  # if so, `learn` gets whole batches too, with their outputs
+    )
 
     def __class_getitem__(cls, state: Any) -> Any:
         # The state's type is for checkers. pydantic would make a class that workers cannot import.
@@ -79,3 +119,26 @@ class Optimizer(BaseModel, ABC, Generic[State]):
         Costs are minimised, never NaN and perhaps +inf. A violation is 0 where all constraints are
         met, and +inf where the evaluation failed. The batch that ends the run is not told.
         """
+
+    def learn(self, state: State, scored: Scored) -> None:
+        """Optional: update `state` from any of the points asked for, in any order.
+
+        An optimizer that has it may be asked again while earlier points are still out.
+        """
+        raise NotImplementedError
+
+    def recommend(self, state: State) -> Floats | None:
+        """Optional: under noise, the point that it believes best, evaluated or not."""
+        return None
+
+    def remark(self, state: State) -> str:
+        """Optional: how the run ended, for the result's message."""
+        return ""
+
+
+def takes_any_order(optimizer: Optimizer[Any]) -> bool:
+    """Whether it has a `learn`, and no subclass has changed `ask` or `tell` since."""
+    latest = next(
+        kind for kind in type(optimizer).__mro__ if {"ask", "tell", "learn"} & vars(kind).keys()
+    )
+    return "learn" in vars(latest) and latest is not Optimizer

@@ -9,8 +9,8 @@ from pydantic import Field
 from swarmkit._core import checks
 from swarmkit._core.arrays import Floats
 from swarmkit._core.linalg import padded
-from swarmkit.optimizers.base import MAX_CELLS, Optimizer, Problem
-from swarmkit.optimizers.covariance import LEAST_DEVIATION, MEAN, adapt, defaults, inject, sample
+from swarmkit.optimizers.base import MAX_CELLS, Optimizer, Problem, Scored
+from swarmkit.optimizers.covariance import adapt, defaults, inject, sample
 from swarmkit.optimizers.rng import Rng, fill_uniform, new_rng
 
 _MOST_FULL = 100  # variables, above which C is diagonal by default
@@ -53,38 +53,48 @@ class Evolution:
         )
         self.rng, self.sigma, self.rival, self.done = rng, sigma, rival, False
         self.weights, self.rates = defaults(n, size, diagonal)
-        self.vectors = np.zeros((4, n))
-        self.vectors[MEAN] = mean
+        self.mean = np.array(mean, float)
+        self.p_sigma, self.p_c, self.least_deviation = np.zeros((3, n))
         # Integers keep enough spread to reach their neighbours now and then, and choices more.
         self.discrete = problem.levels > 0
         spread = min(0.25, self.rates.mu_eff / n)
-        self.vectors[LEAST_DEVIATION, self.discrete] = spread / problem.levels[self.discrete]
-        self.vectors[LEAST_DEVIATION] += 0.15 * problem.unordered / max(1, problem.unordered.sum())
+        self.least_deviation[self.discrete] = spread / problem.levels[self.discrete]
+        self.least_deviation += 0.15 * problem.unordered / max(1, problem.unordered.sum())
         self.covariance = np.ones((1, padded(n))) if diagonal else np.eye(n, padded(n))
         self.factor = self.covariance.copy()
         self.z, self.y = np.zeros((2, size, padded(n)))
         self.points = np.empty((size, n))
+        self.arrived: list[tuple[int, Floats, float, float]] = []
         self.generation, self.period, self.stalls = 0, 10 + 30 * n // size, 0
         # As (violation, cost), which Python orders as `better` does.
         self.best = self.reviewed_best = self.reviewed_median = (math.inf, math.inf)
 
     def ask(self) -> Floats:
         """Sample a generation."""
-        sample(self.rng, self.vectors, self.sigma, self.factor, self.z, self.y, self.points)
+        sample(self.rng, self.mean, self.sigma, self.factor, self.z, self.y, self.points)
         return self.points
 
     def tell(self, points: Floats, costs: Floats, violations: Floats) -> None:
         """Adapt the distribution."""
         self.generation += 1
         if self.generation <= _EARLY or points is not self.points:
-            inject(points, self.vectors[MEAN], self.sigma, self.factor, self.z, self.y)
+            inject(points, self.mean, self.sigma, self.factor, self.z, self.y)
         self.sigma, best, median = adapt(
-            self.rates, self.weights, self.generation, self.vectors, self.sigma,
+            self.rates, self.weights, self.generation,
+            self.mean, self.p_sigma, self.p_c, self.least_deviation, self.sigma,
             self.covariance, self.factor, self.z, self.y, costs, violations,
         )  # fmt: skip
         self.best = min(self.best, (violations.item(best), costs.item(best)))
         if self.generation % self.period == 0:
             self._review((violations.item(median), costs.item(median)))
+
+    def learn(self, scored: Scored) -> None:
+        """Adapt whenever a generation's worth has come back. Late points are injected."""
+        self.arrived += [(row, x.copy(), cost, violation) for row, x, cost, violation in scored]
+        while len(self.arrived) >= (size := len(self.points)):
+            _, *generation = map(np.array, zip(*self.arrived[:size], strict=True))
+            del self.arrived[:size]
+            self.tell(*generation)
 
     def _review(self, median: tuple[float, float]) -> None:
         violation, cost = self.best
@@ -142,6 +152,10 @@ class CMAES(Optimizer[Restarts]):
     def tell(self, state: Restarts, points: Floats, costs: Floats, violations: Floats) -> None:
         """Adapt the present run."""
         state.run.tell(points, costs, violations)
+
+    def learn(self, state: Restarts, scored: Scored) -> None:
+        """The same, as results come."""
+        state.run.learn(scored)
 
     def _run(
         self, rng: Rng, problem: Problem, mean: Floats, growth: int, rival: float

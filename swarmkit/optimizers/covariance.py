@@ -17,7 +17,6 @@ from swarmkit.optimizers.box import reflect
 from swarmkit.optimizers.ranking import ranked
 from swarmkit.optimizers.rng import Rng, normal
 
-MEAN, P_SIGMA, P_C, LEAST_DEVIATION = range(4)  # the rows of `vectors`
 _MOST_DEVIATION = 1 / 3  # wider than this, the mirrored cube looks flat
 
 
@@ -52,7 +51,7 @@ def defaults(n: int, size: int, diagonal: bool) -> tuple[Floats, Rates]:
 
 @fast_kernel
 def sample(
-    rng: Rng, vectors: Floats, sigma: float, factor: Floats, z: Floats, y: Floats, points: Floats
+    rng: Rng, mean: Floats, sigma: float, factor: Floats, z: Floats, y: Floats, points: Floats
 ) -> None:
     """(38) to (40). Points outside the cube are mirrored into it."""
     size, n = points.shape
@@ -63,7 +62,7 @@ def sample(
     for k in range(size):
         for i in range(n):
             y[k, i] = steps[k, i] * factor[0, i] if len(factor) == 1 else steps[k, i]
-            points[k, i] = reflect(vectors[MEAN, i] + sigma * y[k, i])
+            points[k, i] = reflect(mean[i] + sigma * y[k, i])
 
 
 @fast_kernel
@@ -95,7 +94,10 @@ def adapt(
     rates: Rates,
     weights: Floats,
     generation: int,
-    vectors: Floats,
+    mean: Floats,
+    p_sigma: Floats,
+    p_c: Floats,
+    least_deviation: Floats,
     sigma: float,
     covariance: Floats,
     factor: Floats,
@@ -105,15 +107,15 @@ def adapt(
     violations: Floats,
 ) -> tuple[float, int, int]:
     """Learn from a generation. Returns the new sigma, and the best and the median point."""
-    n, order = vectors.shape[1], ranked(costs, violations)
-    length, h_sigma = _move(rates, weights, order, generation, vectors, sigma, z, y)
-    _reshape(rates, weights, order, h_sigma, vectors[P_C], covariance, z, y)
+    n, order = len(mean), ranked(costs, violations)
+    length, h_sigma = _move(rates, weights, order, generation, mean, p_sigma, p_c, sigma, z, y)
+    _reshape(rates, weights, order, h_sigma, p_c, covariance, z, y)
     sigma *= math.exp(min(1.0, rates.c_sigma / rates.d_sigma * (length / rates.chi - 1)))  # (44)
     diagonal, widest = len(covariance) == 1, 0.0
     for i in range(n):
         row = 0 if diagonal else i
         widest = max(widest, covariance[row, i])
-        covariance[row, i] = max(covariance[row, i], (vectors[LEAST_DEVIATION, i] / sigma) ** 2)
+        covariance[row, i] = max(covariance[row, i], (least_deviation[i] / sigma) ** 2)
     _factorise(covariance, factor, n)
     return min(sigma, _MOST_DEVIATION / math.sqrt(widest)), order[0], order[len(order) // 2]
 
@@ -124,29 +126,32 @@ def _move(
     weights: Floats,
     order: Ints,
     generation: int,
-    vectors: Floats,
+    mean: Floats,
+    p_sigma: Floats,
+    p_c: Floats,
     sigma: float,
     z: Floats,
     y: Floats,
 ) -> tuple[float, bool]:
     """The mean (42) and the two paths, (43) and (45). Returns |p_sigma| and h_sigma."""
-    n, c_sigma, c_c = vectors.shape[1], rates.c_sigma, rates.c_c
-    means = np.zeros((2, z.shape[1]))
+    n, c_sigma, c_c = len(mean), rates.c_sigma, rates.c_c
+    sums = np.zeros((2, z.shape[1]))
+    z_w, y_w = sums[0], sums[1]
     for rank in range(len(order) // 2):
         k, weight = order[rank], weights[rank]
         for i in range(z.shape[1]):
-            means[0, i] += weight * z[k, i]
-            means[1, i] += weight * y[k, i]
+            z_w[i] += weight * z[k, i]
+            y_w[i] += weight * y[k, i]
     gain = math.sqrt(c_sigma * (2 - c_sigma) * rates.mu_eff)
     for i in range(n):
-        vectors[MEAN, i] += sigma * means[1, i]
-        vectors[P_SIGMA, i] = (1 - c_sigma) * vectors[P_SIGMA, i] + gain * means[0, i]
-    length = math.sqrt(dot(vectors[P_SIGMA], vectors[P_SIGMA], n))
+        mean[i] += sigma * y_w[i]
+        p_sigma[i] = (1 - c_sigma) * p_sigma[i] + gain * z_w[i]
+    length = math.sqrt(dot(p_sigma, p_sigma, n))
     settled = math.sqrt(1 - (1 - c_sigma) ** (2 * generation))
     h_sigma = length / settled < (1.4 + 2 / (n + 1)) * rates.chi
     gain = h_sigma * math.sqrt(c_c * (2 - c_c) * rates.mu_eff)
     for i in range(n):
-        vectors[P_C, i] = (1 - c_c) * vectors[P_C, i] + gain * means[1, i]
+        p_c[i] = (1 - c_c) * p_c[i] + gain * y_w[i]
     return length, h_sigma
 
 

@@ -8,11 +8,11 @@ import math
 import numpy as np
 from pydantic import Field
 
-from swarmkit._core.arrays import Floats
+from swarmkit._core.arrays import Floats, Ints
 from swarmkit._core.compiled import kernel, light_kernel
-from swarmkit.optimizers.base import Optimizer, Problem
+from swarmkit.optimizers.base import Optimizer, Problem, Scored
 from swarmkit.optimizers.hops import hop, hops_of
-from swarmkit.optimizers.ranking import better, ranked
+from swarmkit.optimizers.ranking import better, ranked, worst_index
 from swarmkit.optimizers.rng import Rng, below, fill_uniform, new_rng, normal, uniform
 
 _MEMORY = 5  # the last entry stays at 0.9
@@ -25,22 +25,26 @@ _EXPLORING = 0.4
 
 
 class Population:
-    """One run. `pool` holds the members, best first, then an archive of those they replaced."""
+    """One run.
+
+    Attributes:
+        archive: Members that were replaced, of which the first `archived` are in use.
+        controls: The F and the CR of each member's latest trial.
+        memory: Pairs of F and CR that have paid. The next to be renewed is at `slot`.
+    """
 
     def __init__(self, rng: Rng, problem: Problem, size: int | None, budget: int) -> None:
         usual = 25 * math.log(problem.dim + 1) * math.sqrt(problem.dim)
-        size = size or round(
-            max(10, min(usual, budget / _BUDGET_PER_MEMBER, _MOST_CELLS / problem.dim))
-        )
-        self.first_size, self.last_size = max(size, problem.batch), max(_LEAST_SIZE, problem.batch)
+        most = min(budget / _BUDGET_PER_MEMBER, _MOST_CELLS / problem.dim)
+        size = max(size or round(max(10, min(usual, most))), problem.batch)
+        self.first_size, self.last_size = size, max(_LEAST_SIZE, problem.batch)
         self.rng, self.hops, self.budget = rng, hops_of(problem), budget
         self.archived = self.spent = self.slot = 0
-        self.pool = np.zeros((2 * self.first_size, problem.dim))
-        self.trials = np.empty((self.first_size, problem.dim))
-        self.scores = np.full((2, self.first_size), math.inf)  # costs and violations
-        self.controls = np.zeros((self.first_size, 2))  # each trial's F and CR
+        self.members, self.trials, self.archive = np.zeros((3, size, problem.dim))
+        self.costs, self.violations = np.full((2, size), math.inf)
+        self.controls, self.everyone = np.full((size, 2), 0.5), np.arange(size)
         self.memory = np.array([[0.3, 0.8]] * (_MEMORY - 1) + [[0.9, 0.9]])
-        fill_uniform(rng, self.trials)
+        fill_uniform(rng, self.members)
 
     @property
     def done(self) -> bool:
@@ -49,36 +53,48 @@ class Population:
 
     def adopt(self, x: Floats, cost: float, violation: float) -> None:
         """Before the first generation, make a known point a member."""
-        self.pool[0], self.scores[:, 0] = x, (cost, violation)
+        self.members[0], self.costs[0], self.violations[0] = x, cost, violation
 
     def ask(self) -> Floats:
-        """One trial for each member."""
-        if self.spent:
-            progress = self.spent / self.budget
-            _breed(
-                self.rng,
-                self.pool,
-                self.archived,
-                self.memory,
-                progress,
-                self.controls,
-                self.trials,
-            )
-            if self.hops:
-                hop(self.rng, self.trials, *self.hops)
+        """One trial for each member. The first are uniform."""
+        if not self.spent:
+            fill_uniform(self.rng, self.trials)
+            return self.trials
+        order = ranked(self.costs, self.violations)
+        _breed(
+            self.rng, self.members, order, self.archive, self.archived,
+            self.memory, self.spent / self.budget, self.controls, self.trials,
+        )  # fmt: skip
+        if self.hops:
+            hop(self.rng, self.trials, *self.hops)
         return self.trials
 
-    def tell(self, points: Floats, costs: Floats, violations: Floats) -> None:
+    def tell(
+        self, points: Floats, costs: Floats, violations: Floats, rows: Ints | None = None
+    ) -> None:
         """Keep the better of each member and its trial, then shrink linearly with the budget."""
-        self.spent += len(points)
-        left = max(0.0, 1 - self.spent / self.budget)
-        size = round(self.last_size + (self.first_size - self.last_size) * left)
+        self.spent, rows = self.spent + len(points), self.everyone if rows is None else rows
         self.archived, self.slot = _select(
-            self.rng, self.pool, self.scores, self.archived, size,
-            self.memory, self.slot, self.controls, points, costs, violations,
+            self.rng, self.members, self.costs, self.violations, self.archive, self.archived,
+            self.memory, self.slot, self.controls, rows, points, costs, violations,
         )  # fmt: skip
-        if size < len(self.trials):
-            self.trials = self.trials[:size]
+        if self.first_size > self.last_size:
+            left = max(0.0, 1 - self.spent / self.budget)
+            self._shrink(round(self.last_size + (self.first_size - self.last_size) * left))
+
+    def learn(self, scored: Scored) -> None:
+        """The same for some trials."""
+        self.tell(scored.points, scored.costs, scored.violations, scored.rows)
+
+    def _shrink(self, size: int) -> None:
+        """The last member takes the place of the worst, so that the others keep their rows."""
+        for last in range(len(self.members) - 1, size - 1, -1):
+            worst = worst_index(self.costs, self.violations)
+            for array in self.members, self.costs, self.violations, self.controls:
+                array[worst] = array[last]
+            self.members, self.trials = self.members[:last], self.trials[:last]
+            self.costs, self.violations = self.costs[:last], self.violations[:last]
+            self.everyone, self.archived = self.everyone[:last], min(self.archived, last)
 
 
 class DE(Optimizer[Population]):
@@ -103,11 +119,17 @@ class DE(Optimizer[Population]):
         """Select, and learn from the successes."""
         state.tell(points, costs, violations)
 
+    def learn(self, state: Population, scored: Scored) -> None:
+        """The same for some trials."""
+        state.learn(scored)
+
 
 @light_kernel
 def _breed(
     rng: Rng,
-    pool: Floats,
+    members: Floats,
+    order: Ints,
+    archive: Floats,
     archived: int,
     memory: Floats,
     progress: float,
@@ -119,26 +141,25 @@ def _breed(
     elite = max(2, round(size * (0.25 - 0.125 * progress)))
     weight = 0.7 if progress < 0.2 else 0.8 if progress < 0.4 else 1.2
     fill_uniform(rng, trials)
+    chances = trials  # each is read just before its gene is written
     for row in range(size):
         slot = below(rng, _MEMORY)
         f, cr = _draw_controls(rng, memory[slot, 0], memory[slot, 1], progress)
         controls[row, 0], controls[row, 1] = f, cr
-        best, a, b = below(rng, elite), below(rng, size - 1), row
+        pbest, a, b = order[below(rng, elite)], below(rng, size - 1), row
         a += a >= row
         while (b == row) | (b == a):
             b = below(rng, size + archived)
-        b += (b >= size) * (len(pool) // 2 - size)
-        trials[row, below(rng, dim)] = -1.0  # one variable always crosses
+        chances[row, below(rng, dim)] = -1.0  # one variable always crosses
         outside = False
         for axis in range(dim):
-            x = pool[row, axis]
-            v = x + weight * f * (pool[best, axis] - x) + f * (pool[a, axis] - pool[b, axis])
-            gene = v if trials[row, axis] < cr else x
-            trials[row, axis] = gene
+            x, other = members[row, axis], members[b, axis] if b < size else archive[b - size, axis]
+            v = x + weight * f * (members[pbest, axis] - x) + f * (members[a, axis] - other)
+            trials[row, axis] = gene = v if chances[row, axis] < cr else x
             outside |= (gene < 0) | (gene > 1)
         for axis in range(dim if outside else 0):
             if not 0 <= trials[row, axis] <= 1:
-                halfway = (pool[row, axis] + (trials[row, axis] > 1)) / 2
+                halfway = (members[row, axis] + (trials[row, axis] > 1)) / 2
                 trials[row, axis] = uniform(rng) if progress < _EXPLORING else halfway
 
 
@@ -157,51 +178,41 @@ def _draw_controls(rng: Rng, mean_f: float, mean_cr: float, progress: float) -> 
 @kernel
 def _select(
     rng: Rng,
-    pool: Floats,
-    scores: Floats,
+    members: Floats,
+    costs: Floats,
+    violations: Floats,
+    archive: Floats,
     archived: int,
-    new_size: int,
     memory: Floats,
     slot: int,
     controls: Floats,
-    points: Floats,
-    costs: Floats,
-    violations: Floats,
+    rows: Ints,
+    trials: Floats,
+    new_costs: Floats,
+    new_violations: Floats,
 ) -> tuple[int, int]:
     """Return the new size of the archive, and the memory's next slot."""
-    size, dim = points.shape
-    gains, changed = np.zeros(size), False
-    for row in range(size):
-        cost, violation = scores[0, row], scores[1, row]
-        if better(cost, violation, costs[row], violations[row]):
+    size, dim = members.shape
+    gains = np.zeros(size)
+    for trial, asked in enumerate(rows):
+        row = asked if asked < size else asked % size  # it may have shrunk since
+        cost, violation = new_costs[trial], new_violations[trial]
+        if better(costs[row], violations[row], cost, violation):
             continue
-        gain = cost - costs[row] if violation == violations[row] else violation - violations[row]
-        changed |= gain > 0
+        gain = costs[row] - cost if violations[row] == violation else violations[row] - violation
         if 0 < gain < math.inf:
-            place = len(pool) // 2 + (archived if archived < size else below(rng, size))
+            place = archived if archived < size else below(rng, size)
             gains[row], archived = gain, min(archived + 1, size)
             for axis in range(dim):
-                pool[place, axis] = pool[row, axis]
-        scores[0, row], scores[1, row] = costs[row], violations[row]
+                archive[place, axis] = members[row, axis]
+        costs[row], violations[row] = cost, violation
         for axis in range(dim):
-            pool[row, axis] = points[row, axis]
-    if changed:
-        _sort(pool, scores, size)
-    return min(archived, new_size), _learn(memory, slot, controls, gains)
+            members[row, axis] = trials[trial, axis]
+    return archived, _remember(memory, slot, controls, gains)
 
 
 @kernel
-def _sort(pool: Floats, scores: Floats, size: int) -> None:
-    order = ranked(scores[0, :size], scores[1, :size])
-    members, marks = pool[:size].copy(), scores.copy()
-    for row in range(size):
-        scores[0, row], scores[1, row] = marks[0, order[row]], marks[1, order[row]]
-        for axis in range(pool.shape[1]):
-            pool[row, axis] = members[order[row], axis]
-
-
-@kernel
-def _learn(memory: Floats, slot: int, controls: Floats, gains: Floats) -> int:
+def _remember(memory: Floats, slot: int, controls: Floats, gains: Floats) -> int:
     """Move one slot halfway to the Lehmer mean of the controls, weighted by what they gained."""
     most = 0.0
     for gain in gains:

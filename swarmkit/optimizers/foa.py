@@ -10,7 +10,7 @@ from pydantic import Field
 from swarmkit._core.arrays import Bools, Floats
 from swarmkit._core.compiled import inline_kernel, light_kernel
 from swarmkit.optimizers import reciprocal
-from swarmkit.optimizers.base import Optimizer, Problem
+from swarmkit.optimizers.base import Optimizer, Problem, Scored
 from swarmkit.optimizers.box import reflect
 from swarmkit.optimizers.hops import Hops, hop, hops_of
 from swarmkit.optimizers.ranking import best_index, better
@@ -93,6 +93,15 @@ class FOA(Optimizer[Swarm]):
         state.costs, state.violations = costs, violations
         state.spent += len(points)
         state.located = _relocate(state.flies, costs, violations, state.location, state.score)
+
+    def learn(self, state: Swarm, scored: Scored) -> None:
+        """The same for some flies."""
+        rows, flies, scores = scored.rows, scored.points, (scored.costs, scored.violations)
+        if self.coding != "direct":
+            reciprocal.move_to(flies := state.flies[rows], scored.points, state.problem)
+        state.flies[rows], state.costs[rows], state.violations[rows] = flies, *scores
+        state.spent += len(rows)
+        state.located = _relocate(flies, *scores, state.location, state.score)
 
 
 @light_kernel

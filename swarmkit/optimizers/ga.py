@@ -12,7 +12,7 @@ from pydantic import Field
 
 from swarmkit._core.arrays import Floats, Ints
 from swarmkit._core.compiled import kernel, light_kernel
-from swarmkit.optimizers.base import Optimizer, Problem
+from swarmkit.optimizers.base import Optimizer, Problem, Scored
 from swarmkit.optimizers.box import reflect
 from swarmkit.optimizers.hops import Hops, hop, hops_of
 from swarmkit.optimizers.ranking import best_index, better, worst_index
@@ -20,7 +20,7 @@ from swarmkit.optimizers.rng import Rng, below, fill_uniform, new_rng, uniform
 
 
 @dataclass(slots=True)
-class Population:
+class Family:
     """The parents of the next generation, with their scores."""
 
     rng: Rng
@@ -35,7 +35,7 @@ class Population:
     spent: int = 0
 
 
-class GA(Optimizer[Population]):
+class GA(Optimizer[Family]):
     """Children blend two parents that won tournaments, and mutate less as the budget runs out.
 
     Attributes:
@@ -52,12 +52,12 @@ class GA(Optimizer[Population]):
     blend: float = Field(default=0.5, ge=0)
     decay: float = Field(default=5.0, ge=0)
 
-    def start(self, problem: Problem, seed: int) -> Population:
+    def start(self, problem: Problem, seed: int) -> Family:
         """Make a population that any scored child replaces."""
         size = max(self.population, problem.batch)
         costs, violations = np.full((2, size), math.inf)
         children, parents, draws = np.zeros((3, size, problem.dim))
-        return Population(
+        return Family(
             new_rng(seed),
             problem.budget,
             hops_of(problem),
@@ -69,10 +69,11 @@ class GA(Optimizer[Population]):
             draws=draws.ravel(),
         )
 
-    def ask(self, state: Population) -> Floats:
+    def ask(self, state: Family) -> Floats:
         """Breed the next generation. The first is uniform."""
         if state.spent == 0:
             fill_uniform(state.rng, state.children)
+            state.parents[:] = state.children
         else:
             _breed(
                 state.rng,
@@ -82,7 +83,7 @@ class GA(Optimizer[Population]):
                 self.crossover,
                 self.blend,
                 self.mutation,
-                (1.0 - state.spent / state.budget) ** self.decay,
+                max(1.0 - state.spent / state.budget, 0.0) ** self.decay,
                 state.children,
                 state.mutants,
                 state.draws,
@@ -91,10 +92,18 @@ class GA(Optimizer[Population]):
                 hop(state.rng, state.children, *state.hops)
         return state.children
 
-    def tell(self, state: Population, points: Floats, costs: Floats, violations: Floats) -> None:
+    def tell(self, state: Family, points: Floats, costs: Floats, violations: Floats) -> None:
         """Replace the parents by their children."""
         _succeed(state.parents, state.costs, state.violations, points, costs, violations)
         state.spent += len(points)
+
+    def learn(self, state: Family, scored: Scored) -> None:
+        """Each child replaces the parent in its row as it comes, unless that is a better elite."""
+        for row, x, cost, violation in scored:
+            is_elite = row == best_index(state.costs, state.violations)
+            if not (is_elite and better(state.costs[row], state.violations[row], cost, violation)):
+                state.parents[row], state.costs[row], state.violations[row] = x, cost, violation
+            state.spent += 1
 
 
 @light_kernel

@@ -7,11 +7,11 @@ import numpy as np
 
 from swarmkit._core.arrays import Floats
 from swarmkit._core.compiled import fast_kernel, light_kernel
+from swarmkit._core.exponential import exp
 from swarmkit.optimizers.rng import Rng, fill_normal
 
 _LN2 = math.log(2.0)
 _ATANH_SERIES = tuple(2.0 / n for n in range(11, 0, -2))
-_EXP_SERIES = tuple(1.0 / math.factorial(n) for n in range(8, -1, -1))
 
 
 @light_kernel
@@ -24,7 +24,7 @@ def fill_levy(rng: Rng, beta: float, sigma: float, out: Floats, spare: Floats) -
     fill_normal(rng, spare)
     u, v, exponent = out.flat, spare.flat, -1.0 / beta
     for index in range(out.size):
-        u[index] *= sigma * _exp(exponent * _log(abs(v[index])))
+        u[index] *= sigma * exp(exponent * _log(abs(v[index])))
 
 
 @cache
@@ -35,8 +35,8 @@ def mantegna_sigma(beta: float) -> float:
     return math.pow(numerator / denominator, 1 / beta)
 
 
-# The C library's `pow` does not vectorise, and would take most of LFOA's time. These two do, and
-# are right to nine digits.
+# The C library's `pow` does not vectorise, and would take most of LFOA's time. `exp` does, and so
+# does this logarithm, which is right to nine digits.
 
 
 @fast_kernel
@@ -48,13 +48,3 @@ def _log(x: float) -> float:
     for coefficient in _ATANH_SERIES:
         series = series * (ratio * ratio) + coefficient
     return float(np.int32(twos) * _LN2 + ratio * series)
-
-
-@fast_kernel
-def _exp(x: float) -> float:
-    x = min(x, 700.0)
-    twos = np.rint(x * (1.0 / _LN2))
-    rest, series = x - twos * _LN2, 0.0
-    for coefficient in _EXP_SERIES:
-        series = series * rest + coefficient
-    return float(series * np.int64((np.int64(np.int32(twos)) + 1023) << 52).view(np.float64))

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from pydantic import Field
 
-from swarmkit._core.arrays import Floats
+from swarmkit._core.arrays import Floats, Ints
 from swarmkit._core.compiled import light_kernel
-from swarmkit.optimizers.base import Optimizer, Problem
+from swarmkit.optimizers.base import Optimizer, Problem, Scored
 from swarmkit.optimizers.box import reflect
 from swarmkit.optimizers.hops import Hops, hop, hops_of
 from swarmkit.optimizers.ranking import best_index, better
@@ -28,7 +28,9 @@ class Particles:
     costs: Floats
     violations: Floats
     draws: Floats  # room for the random numbers of one move
+    everyone: Ints  # 0, 1, 2, ...
     leader: int = 0
+    has_begun: bool = False
     spent: int = 0
 
 
@@ -70,11 +72,13 @@ class PSO(Optimizer[Particles]):
             costs,
             violations,
             draws,
+            np.arange(size),
         )
 
     def ask(self, state: Particles) -> Floats:
         """Move every particle one step."""
-        if state.spent == 0:
+        if not state.has_begun:
+            state.has_begun = True
             return state.positions
         inertia = self.inertia + (self.final_inertia - self.inertia) * state.spent / state.budget
         _move(
@@ -98,8 +102,16 @@ class PSO(Optimizer[Particles]):
         state.positions = points
         state.spent += len(points)
         state.leader = _remember(
-            state.bests, state.costs, state.violations, points, costs, violations
+            state.bests, state.costs, state.violations, state.everyone, points, costs, violations
         )
+
+    def learn(self, state: Particles, scored: Scored) -> None:
+        """The same for some particles, which may have moved on since."""
+        state.spent += len(scored.rows)
+        state.leader = _remember(
+            state.bests, state.costs, state.violations,
+            scored.rows, scored.points, scored.costs, scored.violations,
+        )  # fmt: skip
 
 
 @light_kernel
@@ -134,6 +146,7 @@ def _remember(
     bests: Floats,
     costs: Floats,
     violations: Floats,
+    particles: Ints,
     points: Floats,
     new_costs: Floats,
     new_violations: Floats,
@@ -142,9 +155,9 @@ def _remember(
 
     Ties go to the new point, so that particles travel on across plateaus and failures.
     """
-    for row in range(len(points)):
-        if not better(costs[row], violations[row], new_costs[row], new_violations[row]):
-            costs[row], violations[row] = new_costs[row], new_violations[row]
+    for row, particle in enumerate(particles):
+        if not better(costs[particle], violations[particle], new_costs[row], new_violations[row]):
+            costs[particle], violations[particle] = new_costs[row], new_violations[row]
             for axis in range(points.shape[1]):
-                bests[row, axis] = points[row, axis]
+                bests[particle, axis] = points[row, axis]
     return best_index(costs, violations)

@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from swarmkit._core.arrays import Floats
-from swarmkit.optimizers.base import Optimizer, Problem
+from swarmkit.optimizers.base import Optimizer, Problem, Scored
 from swarmkit.optimizers.rng import Rng, fill_uniform, new_rng
 
 
@@ -39,3 +39,6 @@ class RandomSearch(Optimizer[Sampler]):
 
     def tell(self, state: Sampler, points: Floats, costs: Floats, violations: Floats) -> None:
         """Learn nothing."""
+
+    def learn(self, state: Sampler, scored: Scored) -> None:
+        """In any order."""

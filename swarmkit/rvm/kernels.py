@@ -9,7 +9,7 @@ import numpy as np
 
 from swarmkit._core.arrays import Floats, Ints
 from swarmkit._core.compiled import fast_kernel, kernel
-from swarmkit.rvm.exponential import expm1
+from swarmkit._core.exponential import expm1
 from swarmkit.rvm.scaling import tamed
 
 Width = float | Floats

@@ -10,8 +10,8 @@ import numpy as np
 
 from swarmkit._core.arrays import Floats, Ints
 from swarmkit._core.compiled import fast_kernel
+from swarmkit._core.exponential import exp
 from swarmkit._core.linalg import accumulate, cholesky, dot, invert, products, solve
-from swarmkit.rvm.exponential import exp
 
 _MAX_ITERATIONS = 50
 _LEAST_NOISE = 1e-8  # a variance, for targets of variance 1

@@ -4,8 +4,8 @@ import numpy as np
 
 from swarmkit._core.arrays import Floats
 from swarmkit._core.compiled import fast_kernel
+from swarmkit._core.exponential import exp
 from swarmkit._core.linalg import cholesky, solve
-from swarmkit.rvm.exponential import exp
 
 METHODS = ("coupling", "sum")
 

@@ -1,26 +1,29 @@
-"""Constraints in all the forms that users give, as functions that are met at or below 0."""
+"""Constraints in all the forms that users give, as values that are met at or below 0, or at 0."""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from swarmkit._core.arrays import Floats
-from swarmkit.search.scores import constraint_values
+from swarmkit.search.trials import Details
 
 Constraint = Callable[[Any], Any]
 
+TOLERANCE = 1e-4  # of an equality
 
-def as_constraints(given: Any, tolerance: float) -> list[Constraint]:
-    """Read one constraint or several. An equality is met within `tolerance`."""
+
+def as_constraints(given: Any) -> list[Constraint]:
+    """Read one constraint or several."""
     if given is None:
         return []
     several = isinstance(given, Iterable) and not isinstance(given, Mapping | str)
-    return [_constraint(each, tolerance) for each in (given if several else [given])]
+    return [_constraint(each) for each in (given if several else [given])]
 
 
-def _constraint(given: Any, tolerance: float) -> Constraint:
+def _constraint(given: Any) -> Constraint:
     if callable(given):
         return given  # type: ignore[no-any-return]
     kind = str(given.get("type")).lower() if isinstance(given, Mapping) else ""
@@ -39,7 +42,7 @@ def _constraint(given: Any, tolerance: float) -> Constraint:
         raise TypeError(f"a constraint is a function or one of SciPy's constraints, not {given!r}")
     if np.any(np.greater(lower, upper)):
         raise ValueError(f"a constraint's lower bound {lower} is above its upper bound {upper}")
-    return Between(function, args, np.asarray(lower, float), np.asarray(upper, float), tolerance)
+    return Between(function, args, np.asarray(lower, float), np.asarray(upper, float))
 
 
 def _product(x: Any, matrix: Any) -> Any:
@@ -56,25 +59,55 @@ class Between:
     args: tuple[Any, ...]
     lower: Floats
     upper: Floats
-    tolerance: float
 
-    def __call__(self, x: Any) -> Any:
-        """How far each value is outside its bounds."""
-        values = self._values(x)
-        nearest = np.minimum(np.maximum(values, self.lower), self.upper)
-        outside = np.subtract(values, nearest, out=np.zeros(nearest.shape), where=values != nearest)
-        return np.abs(outside) - self.tolerance * (self.lower == self.upper)
-
-    def misses(self, x: Any) -> Floats:
-        """The signed errors of the equalities alone, in tolerances."""
-        errors = (self._values(x) - self.lower) / self.tolerance
-        return np.where(self.lower == self.upper, errors, 0.0).ravel()
-
-    def _values(self, x: Any) -> Floats:
-        return constraint_values(self.function(x, *self.args))
+    def __call__(self, x: Any) -> tuple[list[float], list[float]]:
+        """How far the values are past each finite bound, and the errors of the equalities."""
+        values, lower, upper = np.broadcast_arrays(
+            listed(self.function(x, *self.args)), self.lower.ravel(), self.upper.ravel()
+        )
+        is_exact = lower == upper
+        with np.errstate(invalid="ignore"):
+            below, above = lower - values, values - upper
+        sides = below[~is_exact & (lower > -np.inf)], above[~is_exact & (upper < np.inf)]
+        return np.concatenate(sides).tolist(), above[is_exact].tolist()
 
 
 def equalities(constraints: Iterable[Constraint]) -> list[Between]:
     """Those constraints that hold an equality."""
     bounded = (each for each in constraints if isinstance(each, Between))
     return [each for each in bounded if np.any(each.lower == each.upper)]
+
+
+def limits_at(constraints: Iterable[Constraint], x: Any) -> Details:
+    """The values of all constraints at one point."""
+    below: list[float] = []
+    exact: list[float] = []
+    try:
+        for constraint in constraints:
+            given = constraint(x.copy())
+            below += given[0] if isinstance(constraint, Between) else listed(given)
+            exact += given[1] if isinstance(constraint, Between) else ()
+    except Exception as error:
+        error.add_note("Raised by a constraint, which always gets one point at a time.")
+        raise
+    return Details(below, exact)
+
+
+def listed(given: Any) -> list[float]:
+    """One or several values of constraints, however nested, as a flat list."""
+    if isinstance(given, float):
+        return [given]
+    if isinstance(given, list | tuple):
+        is_flat = all(isinstance(value, float) for value in given)
+        return [*given] if is_flat else [value for part in given for value in listed(part)]
+    array = as_array(given)
+    if array.dtype.kind not in "fiu":  # True would read as a violation, the opposite of its meaning
+        raise TypeError(f"a constraint gives numbers that are met at or below 0, not {given!r}")
+    return [*array.astype(float, copy=False).ravel().tolist()]
+
+
+def as_array(given: Any) -> NDArray[Any]:
+    """A masked value is NaN: `asarray` alone would expose whatever number lies under the mask."""
+    if isinstance(given, np.ma.MaskedArray) and given.dtype.kind in "fiu":
+        return np.ma.filled(given.astype(float), np.nan)
+    return np.asarray(given)

@@ -1,5 +1,6 @@
 """A compiled loop over an `@njit` objective."""
 
+from functools import cache
 from time import perf_counter
 from typing import Any
 
@@ -9,16 +10,16 @@ from numba.extending import intrinsic
 
 from swarmkit._core.arrays import Floats
 from swarmkit._core.compiled import light_kernel
-from swarmkit.search.batch import Batch
-from swarmkit.search.evaluation import Direct
+from swarmkit.search.evaluate import Evaluator
 from swarmkit.search.task import Task
+from swarmkit.search.trials import Trials
 from swarmkit.space import Space
 
 _QUICK = 0.005  # seconds for a batch; above it, Python's overhead is nothing beside the objective
 _ROWS = types.float64[::1], types.float64[:]
 
 
-class Jitted(Direct):
+class Jitted(Evaluator):
     """Loops in compiled code for as long as batches are quick.
 
     Compiled code sees neither Ctrl-C nor the deadline. So the first batch, which compiles the
@@ -30,21 +31,41 @@ class Jitted(Direct):
         self._address = 0
         self._x = np.empty(space.dim)  # a copy of each row, which the objective is free to change
 
-    def evaluate(self, batch: Batch, deadline: float) -> None:
-        """Score the batch."""
-        start = perf_counter()
-        if self._address:
-            batch.open()
-            try:
-                _loop(self._address, batch.values, self._x, batch.costs, batch.violations)
-            except Exception as error:
-                self._note_point(error, batch)
-                raise
-        else:
-            super().evaluate(batch, deadline)
-            self._address = _address(self._task.function)
+    def completed(self, deadline: float) -> Trials | None:
+        """The trials that were submitted."""
+        start, trials = perf_counter(), self._out[0]
+        if not self._address:
+            super().completed(deadline)
+            if perf_counter() - start < _QUICK and _can_call_by_address():
+                self._address = _address(self._task.function)
+            return trials
+        trials.open()
+        try:
+            _loop(self._address, trials.values, self._x, trials.costs, trials.violations)
+        except Exception as error:
+            self._note_points(error, trials, trials.pending()[:1])
+            raise
         if perf_counter() - start > _QUICK:
             self._address = 0
+        return self._out.pop(0)
+
+
+@cache
+def _can_call_by_address() -> bool:
+    """That rests on numba's insides, so it is tried first. If they change, Python does the loop."""
+    try:
+        x, (costs, violations) = np.array([2.0, 3.0]), np.zeros((2, 1))
+        _product(x)
+        if address := _address(_product):
+            _loop(address, x[None], x.copy(), costs, violations)
+    except Exception:
+        return False
+    return bool(costs[0] == 6)
+
+
+@light_kernel
+def _product(x: Floats) -> float:
+    return float(x[0] * x[1])
 
 
 def _address(function: Any) -> int:

@@ -1,35 +1,40 @@
 """The journal file: JSON, one entry a line, only ever appended to.
 
-The first line is a `Header`. Then come `Plan`s, which each begin a segment, the `Evaluation`s of
-that segment in the order that they finished, and `Stamp`s. An evaluation that is retried appears
-again, and the later line counts. A last line without its newline was cut by a kill, and is ignored.
+The first line is a `Header`. Then each entry has a `kind`:
+
+    plan    a segment begins at trial `first`, and is `planned` for so many
+    ask     trials `id`, `id` + 1, ... went out, with the values `x`
+    tell    trial `id` finished. If it is told again, as after a retry, the later line counts
+    raise   trial `id` raised the error that ended the run. It is evaluated again on resuming
+    stamp   a fingerprint of the function. After a `fresh` one, earlier ones no longer count
+
+Version 1 had no asks and tells, but an `evaluation` with its `x`, at a `place` in its `segment`.
+Resuming such a file appends entries of version 2.
 """
 
+import math
 import os
+from bisect import bisect_right
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
-from time import monotonic
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Any
 
-from filelock import FileLock, Timeout
-from pydantic import Field, TypeAdapter, ValidationError
+import numpy as np
+from pydantic import TypeAdapter, ValidationError
 from pydantic_core import from_json, to_json
 from typing_extensions import TypedDict
+
+from swarmkit._core.log import whole_lines
+from swarmkit.search.driver import Plan
+from swarmkit.search.frame import Column, Row, frame_of
+from swarmkit.search.trials import Details, Reading
 
 if TYPE_CHECKING:
     import pandas as pd
 
-VERSION = 1
-_OPENING = b'{"format":"swarmkit journal"'
-_SYNC_EVERY = 1.0  # seconds. A written line survives a kill; only a synced one a power cut.
-
-
-class Column(TypedDict):
-    """How to show a variable's stored number: a choice is stored as its index."""
-
-    name: str
-    whole: bool
-    choices: list[Any]
+VERSION = 2
+OPENING = b'{"format":"swarmkit journal"'
 
 
 class Header(TypedDict):
@@ -42,154 +47,103 @@ class Header(TypedDict):
     identity: dict[str, str]
 
 
-class Stamp(TypedDict):
-    """A fingerprint of the function. After a `fresh` one, earlier ones no longer count."""
-
-    kind: Literal["stamp"]
-    function: str
-    fresh: bool
+def line(entry: Any) -> bytes:
+    """An entry as strict JSON. An object in an `info` that JSON cannot hold becomes its text."""
+    return to_json(entry, inf_nan_mode="strings", bytes_mode="base64", fallback=_plain)
 
 
-class Plan(TypedDict):
-    """The start of a segment, and the evaluations planned for it."""
-
-    kind: Literal["plan"]
-    planned: int
+def _plain(thing: Any) -> Any:
+    return thing.tolist() if isinstance(thing, np.ndarray | np.generic) else repr(thing)
 
 
-class Evaluation(TypedDict):
-    """One evaluation, at its place in a segment. The value is in the user's sign; NaN if failed."""
-
-    kind: Literal["evaluation"]
-    segment: int
-    place: int
-    x: list[float]
-    value: float
-    violation: float
-    error: str
-
-
-Entry = Stamp | Plan | Evaluation
-_ENTRY: TypeAdapter[Entry] = TypeAdapter(Annotated[Entry, Field(discriminator="kind")])
+def tell_line(number: int, reading: Reading) -> bytes:
+    """The value is in the user's sign, and NaN if the evaluation failed."""
+    value, violation, details = reading
+    entry = {"kind": "tell", "id": number, "value": value, "violation": violation}
+    entry["seconds"] = details.seconds
+    for name in "constraints", "equalities", "residuals", "info", "error":
+        if (given := getattr(details, name)) is not None and len(given):
+            entry[name] = given
+    return line(entry)
 
 
 @dataclass
 class Contents:
-    """A journal as read. `segments` holds the evaluations of each of `plans`, by their place."""
+    """A journal as read. `told` is in the order of finishing."""
 
     header: Header | None = None
     stamps: set[str] = field(default_factory=set)
-    plans: list[int] = field(default_factory=list)
-    segments: list[dict[int, Evaluation]] = field(default_factory=list)
-    length: int = 0  # the bytes that whole lines take
+    plans: list[Plan] = field(default_factory=list)
+    asked: dict[int, list[float]] = field(default_factory=dict)
+    told: dict[int, Reading] = field(default_factory=dict)
 
-    def add(self, entry: Entry) -> None:
-        """Take in the next entry."""
-        if entry["kind"] == "evaluation":
-            if not self.header or len(entry["x"]) != len(self.header["columns"]):
-                raise ValueError("the point does not fit the space")
-            self.segments[entry["segment"]][entry["place"]] = entry
-        elif entry["kind"] == "plan":
-            self.plans.append(entry["planned"])
-            self.segments.append({})
-        else:
-            self.stamps = {entry["function"], *(() if entry["fresh"] else self.stamps)}
-
-    def evaluations(self) -> list[Evaluation]:
-        """All evaluations, in the order that they were asked for."""
-        return [segment[place] for segment in self.segments for place in sorted(segment)]
-
-
-def load(path: Path) -> Contents:
-    """Read a journal, which another process may be writing."""
-    contents = Contents()
-    with path.open("rb") as file:
-        if not _OPENING.startswith(file.read(len(_OPENING))):
-            raise ValueError(f"{path} is not a swarmkit journal")
-        file.seek(0)
-        for number, line in enumerate(file, 1):
-            if not line.endswith(b"\n"):
-                break
+    @classmethod
+    def of(cls, lines: Iterable[bytes], path: Path) -> "Contents":
+        """Read a journal's lines."""
+        contents = cls()
+        for number, text in enumerate(lines, 1):
             try:
-                if number == 1:
-                    contents.header = _header(line)
+                if contents.header:
+                    contents.add(from_json(text), len(contents.header["columns"]))
                 else:
-                    contents.add(_ENTRY.validate_json(line))
-            except (ValueError, LookupError) as error:
+                    contents.header = _header(text)
+            except (ValueError, LookupError, TypeError) as error:
                 cause = error.errors()[0]["msg"] if isinstance(error, ValidationError) else error
                 raise ValueError(f"cannot read line {number} of {path}: {cause}") from None
-            contents.length += len(line)
-    return contents
+        return contents
+
+    def add(self, entry: dict[str, Any], dim: int) -> None:
+        """Take in the next entry."""
+        kind = entry["kind"]
+        if kind == "evaluation":
+            entry |= {"id": self.plans[entry["segment"]].first + entry["place"], "x": [entry["x"]]}
+        if kind in ("ask", "evaluation"):
+            if any(len(x) != dim for x in entry["x"]):
+                raise ValueError("a point does not fit the space")
+            self.asked.update(enumerate(entry["x"], entry["id"]))
+        if kind in ("tell", "evaluation"):
+            if entry["id"] not in self.asked:
+                raise ValueError(f"trial {entry['id']} was never asked for")
+            self.told[entry["id"]] = _reading(entry)
+        elif kind == "plan":
+            first = entry.get("first", sum(self.plans[-1]) if self.plans else 0)
+            self.plans.append(Plan(int(first), int(entry["planned"])))
+        elif kind == "stamp":
+            self.stamps = {entry["function"], *(() if entry["fresh"] else self.stamps)}
+        elif kind not in ("ask", "raise"):
+            raise ValueError(f"no entry is of the kind {kind!r}")
 
 
-def _header(line: bytes) -> Header:
-    if (version := from_json(line).get("version")) != VERSION:
-        raise ValueError(f"it has format version {version}, and this release reads {VERSION}")
-    return TypeAdapter(Header).validate_json(line)
+def _header(text: bytes) -> Header:
+    if (version := from_json(text).get("version")) not in range(1, VERSION + 1):
+        raise ValueError(f"it has format version {version}, and this release reads up to {VERSION}")
+    return TypeAdapter(Header).validate_json(text)
 
 
-class Journal:
-    """The one writer of a journal. The file stays as it is until the first `append`."""
-
-    def __init__(self, path: str | os.PathLike[str]) -> None:
-        self.path = Path(path).expanduser().resolve()
-        self._lock = FileLock(f"{self.path}.lock", timeout=0)
-        self._file: Any = None
-        self._synced = monotonic()
-
-    def __enter__(self) -> Self:
-        if self.path.is_dir():
-            raise IsADirectoryError(f"a journal is a file, but {self.path} is a folder")
-        try:
-            self._lock.acquire()
-        except Timeout:
-            raise BlockingIOError(f"the journal {self.path} is locked by another run") from None
-        try:
-            self.contents = load(self.path) if self.path.exists() else Contents()
-        except BaseException:
-            self._lock.release()
-            raise
-        return self
-
-    def append(self, entry: Header | Entry) -> None:
-        """Hand one line to the operating system."""
-        if self._file is None:
-            self._file = self.path.open("ab")
-            self._file.truncate(self.contents.length)
-        self._file.write(to_json(entry, inf_nan_mode="strings") + b"\n")
-        self._file.flush()
-        if monotonic() - self._synced > _SYNC_EVERY:
-            os.fsync(self._file.fileno())
-            self._synced = monotonic()
-
-    def __exit__(self, *_: object) -> None:
-        try:
-            if self._file:
-                with self._file:
-                    os.fsync(self._file.fileno())
-        finally:
-            self._lock.release()
+def _reading(entry: dict[str, Any]) -> Reading:
+    details = Details(
+        [*map(float, entry["constraints"])] if "constraints" in entry else (),
+        [*map(float, entry["equalities"])] if "equalities" in entry else (),
+        np.array(entry["residuals"], float) if "residuals" in entry else (),
+        entry.get("info"),
+        float(entry.get("seconds", math.nan)),
+        entry.get("error", ""),
+    )
+    return float(entry["value"]), float(entry["violation"]), details
 
 
 def read_journal(path: str | os.PathLike[str]) -> "pd.DataFrame":
     """A journal as a table, with a row for each finished evaluation. Its run may still be going.
 
-    The columns are the variables, then `value` (NaN if the evaluation failed), `violation`,
-    `error` and `segment`. One of these gets a trailing underscore if a variable has its name.
+    The columns are the variables; `value` (NaN if the evaluation failed), `violation`, `error`,
+    `segment` and `seconds`; `constraint_0`, ... and `equality_0`, ...; and the keys of `info`. A
+    name that is taken gets a trailing underscore.
     """
-    import pandas as pd
-
-    contents = load(Path(path).expanduser())
-    evaluations = contents.evaluations()
-    table = {}
-    for axis, column in enumerate(contents.header["columns"] if contents.header else []):
-        values = [each["x"][axis] for each in evaluations]
-        if column["choices"]:
-            values = [column["choices"][int(index)] for index in values]
-        table[column["name"]] = pd.Series(values, dtype=int if column["whole"] else None)
-    for key in "value", "violation", "error", "segment":
-        name: str = key
-        while name in table:
-            name += "_"
-        table[name] = pd.Series([each[key] for each in evaluations])
-    return pd.DataFrame(table)
+    path = Path(path).expanduser()
+    stored = Contents.of(whole_lines(path, OPENING, f"{path} is not a swarmkit journal"), path)
+    firsts = [plan.first for plan in stored.plans]
+    rows = [
+        Row(stored.asked[number], stored.told[number], bisect_right(firsts, number) - 1)
+        for number in sorted(stored.told)
+    ]
+    return frame_of(stored.header["columns"] if stored.header else [], rows)

@@ -1,20 +1,20 @@
 """A progress bar, for terminals and notebooks."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from time import perf_counter
 
 from rich.console import Console, RenderableType
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeElapsedColumn
 
-from swarmkit.search.search import Search
+from swarmkit.search.driver import Driver
 
 
 class ProgressBar(Progress):
     """Reads the search each time that it redraws, so the loop spends nothing on it."""
 
-    def __init__(self, search: Search) -> None:
-        self._search = search
+    def __init__(self, driver: Driver, finished: Callable[[], int]) -> None:
+        self._driver, self._finished = driver, finished
         columns = BarColumn(), TaskProgressColumn(), TimeElapsedColumn(), "{task.description}"
         # Rich's own notebook display needs ipywidgets, but every notebook redraws a line of text.
         console = Console(
@@ -25,12 +25,12 @@ class ProgressBar(Progress):
 
     def get_renderables(self) -> Iterable[RenderableType]:
         """The bar as the search stands now."""
-        search, batch = self._search, self._search.batch
-        count = search.record.nfev + (len(batch.values) - len(batch.pending()) if batch else 0)
-        share = count / search.budget
-        if search.max_time < math.inf:
-            share = max(share, 1 - (search.deadline - perf_counter()) / search.max_time)
-        text = f"{count:,} evaluations, best {search.record.sign * search.record.least:.6g}"
+        driver, archive = self._driver, self._driver.archive
+        count = archive.nfev + self._finished()
+        share = count / driver.budget
+        if driver.max_time < math.inf:
+            share = max(share, 1 - (driver.deadline - perf_counter()) / driver.max_time)
+        text = f"{count:,} evaluations, best {archive.sign * archive.least:.6g}"
         for task in self.task_ids:
             self.update(task, completed=share, description=text)
         return super().get_renderables()

@@ -1,107 +1,273 @@
-"""One run of an algorithm from start to planned end. A search is one or more of these."""
+"""The algorithm's side of a search: its generations, handed out and told whole or in parts.
+
+A segment is one planned stretch of a search, which starts the algorithm afresh.
+"""
 
 import math
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from swarmkit._core.arrays import Floats
-from swarmkit.optimizers.base import Optimizer, Problem
-from swarmkit.search.batch import Batch
-from swarmkit.search.sweep import Sweep
-from swarmkit.space import Space
+from swarmkit.optimizers.base import Optimizer, Problem, Scored, takes_any_order
+from swarmkit.search.trials import Trials
+from swarmkit.space import Space, decode
+
+_FIRST_SHARE = 0.7  # of the budget, which a first run gets when others fill its idle workers
+_SWEPT = 100_000  # a discrete space up to this size is covered before any point is repeated
+
+
+class Generation:
+    """Points that were asked for at once. `teach` gets their trials as they come back."""
+
+    __slots__ = ("given", "missing", "number", "points", "teach", "trials")
+
+    def __init__(self, values: Floats, teach: Callable[[Trials], None]) -> None:
+        self.trials, self.teach = Trials(values, self), teach
+        self.points, self.number, self.given, self.missing = values, 0, 0, len(values)
+
+    def hand_out(self, most: float) -> Trials | None:
+        """Up to `most` of the trials that nobody has yet."""
+        start, size = self.given, len(self.points)
+        if not start and size <= most:
+            self.given = size
+            return self.trials
+        self.given = int(min(size, start + most))
+        return self.trials.part(np.arange(start, self.given)) if start < size else None
+
+    def collect(self, part: Trials) -> bool:
+        """Take scores back, and return whether all are in."""
+        self.missing -= len(part.costs)
+        if part.rows is not None:
+            self.trials.open()
+            for place, row in enumerate(part.rows.tolist()):
+                self.trials.put(row, part.get(place))
+        return not self.missing
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What all segments of a search share.
+
+    Attributes:
+        repair: Moves rows of values in place, onto the equality constraints.
+        elites: Gives the best points so far.
+        asynchronous: How many evaluations are under way at once, if they finish in any order.
+    """
+
+    optimizer: Optimizer[Any]
+    space: Space
+    batch: int
+    asynchronous: int
+    tolerance: float
+    repair: Callable[[Floats], None] | None
+    elites: Callable[[], Trials]
 
 
 class Segment:
-    """Gets an algorithm's points as values, and tells it their scores.
+    """Supplies points from the algorithm.
+
+    One that needs whole generations cannot be asked while its own is out. It is then started again
+    beside itself, from the best points, and the earlier run is served first.
+    """
+
+    def __init__(
+        self, setting: Setting, seed: int, planned: int, known: Trials, starts: Floats, noisy: bool
+    ) -> None:
+        self._setting, self._seed, self._noisy, self._started = setting, seed, noisy, 0
+        size = math.prod(setting.space.counts.tolist())
+        self._sweep = Sweep(setting.space, seed) if 0 < size <= min(planned, _SWEPT) else None
+        is_shared = setting.asynchronous > 1 and not takes_any_order(setting.optimizer)
+        self.runs = [self._run(planned * (_FIRST_SHARE if is_shared else 1), known, starts)]
+
+    @property
+    def sweeping(self) -> bool:
+        """Whether repeated points are still swapped for unseen ones."""
+        return bool(self._sweep)
+
+    def propose(self, most: float, left: int) -> Trials:
+        """At least one trial, and at most `most`, of the `left` that are still planned."""
+        for run in self.runs:
+            if trials := run.propose(most):
+                return trials
+        none = np.empty((0, self._setting.space.dim))
+        self.runs = [run for run in self.runs if run.left > 0]
+        self.runs.append(self._run(left, self._setting.elites(), none))
+        return self.propose(most, left)
+
+    def _run(self, planned: float, known: Trials, starts: Floats) -> "Run":
+        seed, self._started = derived(self._seed, self._started), self._started + 1
+        return Run(self._setting, seed, math.ceil(planned), known, starts, self._sweep, self._noisy)
+
+
+def derived(seed: int, number: int) -> int:
+    """The seed itself for number 0, and an unrelated one for each other number."""
+    return int(np.random.SeedSequence([seed, number]).generate_state(1)[0]) if number else seed
+
+
+class Run:
+    """One state of the algorithm. It gets the points as values, and tells it their scores.
 
     Args:
         planned: The evaluations that the algorithm's schedule spans.
-        elites: Points that are already scored, laid out as `Record.elites`. They stand in for the
-            first points asked for, and are told without being evaluated again.
+        known: Scored points. They stand in for the first asked for, and are not evaluated again.
         starts: The values of the points to evaluate next.
     """
 
     def __init__(
         self,
-        optimizer: Optimizer[Any],
-        space: Space,
+        setting: Setting,
         seed: int,
-        batch: int,
         planned: int,
-        elites: Floats,
+        known: Trials,
         starts: Floats,
+        sweep: "Sweep | None",
+        noisy: bool,
     ) -> None:
-        self.planned = self.left = planned
-        self._space, self._name, self._elites = space, type(optimizer).__name__, elites
+        space, optimizer = setting.space, setting.optimizer
+        self.left, self._setting, self._space, self._sweep = planned, setting, space, sweep
         self._ask, self._tell = optimizer.ask, optimizer.tell  # slow to look up on a pydantic model
-        self._starts = np.concatenate([elites[:, 2:], starts])
-        points = space.encode(self._starts)
+        self._streams, self._reads = takes_any_order(optimizer), optimizer.reads_details
+        self._reads &= self._streams
+        self._known = [(known.values[row], known.get(row)) for row in range(len(known.values))]
+        self._starts, self._again = starts, starts[:0]
+        points = np.concatenate([known.values, starts])
+        points = space.encode(points) if len(points) else points
         points.flags.writeable = False
+        batch = min(max(setting.batch, 0 if self._streams else setting.asynchronous), planned)
         bounds = space.levels, space.unordered, space.lower, space.upper
-        problem = Problem(space.dim, planned + len(elites), *bounds, points, min(batch, planned))
-        self._state = optimizer.start(problem, seed)
-        size = math.prod(space.counts.tolist())
-        self._sweep = Sweep(space, seed) if 0 < size <= min(planned, Sweep.LARGEST) else None
-        self._substituting = bool(len(self._starts) or self._sweep)
-        self._batch = Batch(np.empty((1, space.dim)))  # reused while the shape stays the same
-        self._points = self._batch.values  # what the algorithm will be told,
-        self._whole = True  # unless the budget cut it short
+        problem = Problem(
+            space.dim, planned + len(self._known), *bounds, points, batch, noisy, setting.tolerance
+        )
+        self.state = optimizer.start(problem, seed)
+        self._edits = self._has_edits()
+        self._last = Generation(np.empty((0, space.dim)), self._teach)
 
-    def ask(self, most: float) -> Batch:
-        """The next points to evaluate: at least one, and at most `most`."""
-        self._points = points = np.ascontiguousarray(self._ask(self._state), float)
-        batch = self._batch
-        if points.shape == batch.values.shape:
-            batch.clear()
+    def propose(self, most: float) -> Trials | None:
+        """The next trials, unless the algorithm must wait for those that are out."""
+        last = self._last
+        if last.missing and last.given < len(last.points):
+            return last.hand_out(most)
+        if not self._streams and (last.missing or self.left <= 0):
+            return None
+        if last.missing:  # it may reuse its array
+            last.points = last.points.copy()
+        points = np.ascontiguousarray(self._ask(self.state), float)
+        trials, size = last.trials, len(points)
+        if last.missing or points.shape != trials.values.shape or not size:
+            trials = (last := self._renewed(points)).trials
         else:
-            self._batch = batch = self._new_batch(points)
-        if not self._space.decode(points, batch.values):
+            trials.clear()
+        last.points, last.missing, last.given = points, size, size
+        last.number += 1
+        self.left -= size
+        if not decode(points, self._space.table, trials.values):
             raise self._fault("a point outside the unit cube, or NaN")
-        self._whole = len(points) <= most and len(points) <= self.left
-        if self._whole and not self._substituting:
-            return batch
-        return self._edited(batch.values, int(min(most, self.left)))
+        if size <= most and not self._edits:
+            return trials
+        last.given = 0
+        if self._edits:
+            self._edit(last)
+        return last.hand_out(most) or self.propose(most)
 
-    def tell(self, batch: Batch) -> None:
-        """Pass on the scores of the last batch, unless it was cut short."""
-        costs, violations = batch.costs, batch.violations
-        self.left -= len(costs)
-        if not self._whole:
+    def repeat(self, values: Floats) -> bool:
+        """Evaluate a point again in the place of one of the next, if one can be spared."""
+        if len(self._last.points) < 4 or (self._reads and self._setting.batch == 1):
+            return False
+        self._again, self._edits = values[None], True
+        return True
+
+    def inform(self, trials: Trials) -> None:
+        """Pass on scored points that were never asked for."""
+        size = len(self._last.points)
+        if not (self._streams and size):
+            self._known += [
+                (trials.values[row], trials.get(row)) for row in range(len(trials.costs))
+            ]
+            self._edits = True
             return
-        if known := len(self._points) - len(costs):
-            costs = np.concatenate([self._elites[:known, 0], costs])
-            violations = np.concatenate([self._elites[:known, 1], violations])
-            self._elites = self._elites[known:]
-        self._tell(self._state, self._points, costs, violations)
+        points, rows = self._space.encode(trials.values), np.arange(len(trials.costs)) % size
+        scored = Scored(-1, rows, points, trials.costs, trials.violations, trials.details)
+        self._setting.optimizer.learn(self.state, scored)
 
-    def _new_batch(self, points: Floats) -> Batch:
+    def _teach(self, trials: Trials) -> None:
+        generation: Any = trials.origin
+        if trials.rows is None and generation is self._last and not self._reads:
+            generation.missing = 0
+            self._tell(self.state, generation.points, trials.costs, trials.violations)
+        elif self._streams:
+            generation.missing -= len(trials.costs)
+            rows = np.arange(len(trials.costs)) if trials.rows is None else trials.rows
+            points = generation.points if trials.rows is None else generation.points[rows]
+            scores = trials.costs, trials.violations, trials.details
+            self._setting.optimizer.learn(
+                self.state, Scored(generation.number, rows, points, *scores)
+            )
+        elif generation.collect(trials):
+            whole = generation.trials
+            self._tell(self.state, generation.points, whole.costs, whole.violations)
+
+    def _renewed(self, points: Floats) -> Generation:
         if points.ndim != 2 or points.shape[1] != self._space.dim or not len(points):
             raise self._fault(f"the shape {points.shape}, not (n, {self._space.dim})")
-        return Batch(np.empty(points.shape))
+        number, self._last = self._last.number, Generation(np.empty(points.shape), self._teach)
+        self._last.number = number
+        return self._last
 
     def _fault(self, what: str) -> ValueError:
-        return ValueError(f"{self._name}.ask returned {what}")
+        return ValueError(f"{type(self._setting.optimizer).__name__}.ask returned {what}")
 
-    def _edited(self, values: Floats, room: int) -> Batch:
-        """The batch with its substitutes, less the elites and whatever exceeds the budget."""
-        if self._substituting:
-            self._substitute(values)
-        known = len(self._elites)
-        batch = Batch(values[known : known + room])
-        self._whole = len(values) - known <= room
-        if len(batch.values):
-            return batch
-        self.tell(batch)
-        return self.ask(room)
+    def _has_edits(self) -> bool:
+        """Whether the next generation needs a closer look than the usual one."""
+        waiting = self._known or self._starts.size or self._again.size
+        return bool(waiting or self._sweep or self._setting.repair)
 
-    def _substitute(self, values: Floats) -> None:
-        """Put in the starting points, exactly as given, and new points in place of repeats."""
-        starts, self._starts = self._starts[: len(values)], self._starts[len(values) :]
-        proposed = values.copy()
-        values[: len(starts)] = starts
-        if self._sweep and not self._sweep.replace_repeats(values, len(starts)):
-            self._sweep = None
-        self._substituting = bool(len(self._starts) or self._sweep)
-        changed = (values != proposed).any(axis=1, keepdims=True)
-        self._points = np.where(changed, self._space.encode(values), self._points)
+    def _edit(self, generation: Generation) -> None:
+        """Put in known and starting points exactly as given, and new ones in place of repeats."""
+        values = generation.trials.values
+        known, self._known = self._known[: len(values)], self._known[len(values) :]
+        room = len(values) - len(known)
+        starts, self._starts = self._starts[:room], self._starts[room:]
+        fixed, proposed = len(known) + len(starts), values.copy()
+        if fixed:
+            values[:fixed] = np.concatenate([*(row[None] for row, _ in known), starts])
+        if self._sweep:
+            self._sweep.replace_repeats(values, fixed)
+        if again := len(self._again) * (fixed < len(values)):
+            values[-1], self._again = self._again[0], self._again[:0]
+        if len(changed := (values != proposed).any(axis=1).nonzero()[0]):
+            generation.points = generation.points.copy()
+            generation.points[changed] = self._space.encode(values[changed])
+        if repair := self._setting.repair:
+            repair(values[fixed : len(values) - again])
+        self._edits = self._has_edits()
+        if known:
+            self.left, generation.given = self.left + len(known), len(known)
+            part = generation.trials.part(np.arange(len(known)))
+            for row, (_, reading) in enumerate(known):
+                part.put(row, reading)
+            self._teach(part)
+
+
+class Sweep:
+    """Swaps each repeated point of a small discrete space for an unseen one, while any is left."""
+
+    def __init__(self, space: Space, seed: int) -> None:
+        self._lower, self._levels = space.lower, space.counts
+        self._strides = np.cumprod(space.counts) // space.counts
+        order = np.random.default_rng(seed).permutation(space.counts.prod())
+        self._unseen = dict.fromkeys(order.tolist())
+
+    def __bool__(self) -> bool:
+        return bool(self._unseen)
+
+    def replace_repeats(self, values: Floats, kept: int) -> None:
+        """Change `values` in place, except its first `kept` rows."""
+        for row, cell in enumerate(((values - self._lower) @ self._strides).astype(int).tolist()):
+            if cell in self._unseen:
+                del self._unseen[cell]
+            elif row >= kept and self._unseen:
+                cell, _ = self._unseen.popitem()
+                values[row] = self._lower + cell // self._strides % self._levels

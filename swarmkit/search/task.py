@@ -1,73 +1,217 @@
-"""The user's function and constraints, as one thing that scores points here or in a worker."""
+"""The user's function and constraints as one thing that scores points, here or in a worker."""
 
 import math
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from numbers import Number
 from time import perf_counter
 from typing import Any
 
-import numba
 import numpy as np
-from numba.extending import is_jitted
 
 from swarmkit._core.arrays import Floats
-from swarmkit.objective import column
-from swarmkit.search.constraints import Constraint
-from swarmkit.search.scores import read_many, read_one, violation
+from swarmkit.objective import Outcome, column
+from swarmkit.search.constraints import TOLERANCE, Constraint, as_array, limits_at, listed
+from swarmkit.search.trials import NO_DETAILS, Details, Reading, Trials
+
+_FLOAT = np.dtype(float)
 
 
 @dataclass(frozen=True)
+class Residuals:
+    """Marks a function as one that returns residuals."""
+
+    function: Callable[..., Any]
+
+    def __call__(self, x: Any) -> Any:
+        """The residuals."""
+        return self.function(x)
+
+
+@dataclass
 class Task:
-    """Scores arguments, which are the rows of an array or a list of dicts."""
+    """Scores arguments, which are the rows of an array or a list of dicts.
+
+    Attributes:
+        tolerance: How closely an equality must be met.
+        fitting: Whether the function returns residuals, whose sum of squares is the cost.
+    """
 
     function: Callable[[Any], Any]
-    constraints: Sequence[Constraint]
-    vectorized: bool
+    constraints: Sequence[Constraint] = ()
+    vectorized: bool = False
+    tolerance: float = TOLERANCE
+    fitting: bool = False
+    _takes_rows: bool = False
 
-    def __call__(self, arguments: Any) -> tuple[list[float], list[float]]:
-        """The cost and the violation of each argument."""
-        costs, violations = np.empty(len(arguments)), np.empty(len(arguments))
-        self.fill(arguments, costs, violations)
-        return costs.tolist(), violations.tolist()
+    def __call__(self, arguments: Any) -> list[Reading]:
+        """The reading of each argument, with the seconds that it took."""
+        start = perf_counter()
+        if self.vectorized:
+            self.fill(arguments, trials := Trials(np.empty((len(arguments), 0))))
+            readings = [*map(trials.get, range(len(arguments)))]
+        else:
+            readings = [self._score(x) for x in arguments]
+        seconds = (perf_counter() - start) / len(readings)
+        return [(cost, missed, Details(*rest[:4], seconds)) for cost, missed, rest in readings]
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_takes_rows"}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """On arrival in a worker, compile an `@njit` function, which no timeout should pay for."""
         vars(self).update(state)
-        if is_jitted(self.function):
+        if hasattr(function := state["function"], "py_func"):
+            import numba
+
             argument = numba.float64[:, ::1] if self.vectorized else numba.float64[::1]
             with suppress(Exception):  # the first call meets the same error, and reports it
-                self.function.compile((argument,))
+                function.compile((argument,))
 
-    def fill(
-        self, arguments: Any, costs: Floats, violations: Floats, deadline: float = math.inf
-    ) -> None:
+    def fill(self, arguments: Any, trials: Trials, deadline: float = math.inf) -> None:
         """Write each score as soon as it is known, until the deadline passes."""
+        if self._takes_rows and type(arguments) is np.ndarray and not self.constraints:
+            return self.read_many(self.function(arguments), trials)  # the usual way for a batch
         if self.vectorized:
-            return self._fill_at_once(arguments, costs, violations)
-        function, constrained, timed = self.function, bool(self.constraints), deadline < math.inf
-        cost_of, violation_of = costs.data, violations.data  # faster to index than the arrays
+            return self._fill_at_once(arguments, trials)
+        trials.open()
+        function, timed = self.function, deadline < math.inf
+        is_plain = not (self.constraints or self.fitting)
+        cost_of, violation_of = trials.costs.data, trials.violations.data  # faster than the arrays
         for row, x in enumerate(arguments):
-            missed = self._violation(x) if constrained else 0.0
-            cost = function(x)
-            if not isinstance(cost, float):
-                cost, also_missed = read_one(cost)
-                missed += also_missed
-            cost_of[row], violation_of[row] = cost, missed  # type: ignore[call-overload]
+            if not is_plain:
+                trials.put(row, self._score(x))
+            elif isinstance(cost := function(x), float):
+                cost_of[row], violation_of[row] = cost, 0.0  # type: ignore[call-overload]
+            else:
+                trials.put(row, self.read(cost))
             if timed and perf_counter() > deadline:
                 break
         return None
 
-    def _fill_at_once(self, arguments: Any, costs: Floats, violations: Floats) -> None:
-        missed = [*map(self._violation, arguments)] if self.constraints else 0.0
+    def _score(self, x: Any) -> Reading:
+        limits = limits_at(self.constraints, x) if self.constraints else NO_DETAILS
+        return self.read(self.function(x), limits)
+
+    def _fill_at_once(self, arguments: Any, trials: Trials) -> None:
+        size = len(arguments)
+        if not self._takes_rows and size > 1 and getattr(arguments, "shape", ()) == (size, size):
+            # On a square array, a function that takes points as columns would seem to work.
+            readings = self(arguments[:1]) + self(arguments[1:])
+            return _put_all(trials, readings)
+        limits = [limits_at(self.constraints, x) for x in arguments] if self.constraints else None
         if isinstance(arguments, list):
             arguments = {name: column([x[name] for x in arguments]) for name in arguments[0]}
-        costs[:], also_missed = read_many(self.function(arguments), len(costs))
-        violations[:] = also_missed + missed
+        self.read_many(self.function(arguments), trials, limits)
+        self._takes_rows = True
+        return None
 
-    def _violation(self, x: Any) -> float:
-        try:
-            return violation([constraint(x.copy()) for constraint in self.constraints])
-        except Exception as error:
-            error.add_note("Raised by a constraint, which always gets one point at a time.")
-            raise
+    def read(self, result: Any, limits: Details = NO_DETAILS) -> Reading:
+        """The reading of what the function returned for one point."""
+        if isinstance(result, Outcome):
+            constraints = [*limits.constraints, *listed(result.constraints)]
+            equalities = [*limits.equalities, *listed(result.equalities)]
+            result, limits = result.cost, Details(constraints, equalities, (), result.info)
+        if self.fitting:
+            residuals = _residuals(result)
+            with np.errstate(over="ignore"):
+                result = float(np.square(residuals).sum())
+            limits = limits._replace(residuals=residuals)
+        if limits is NO_DETAILS:
+            return _cost(result), 0.0, limits
+        missed = sum([value for value in limits.constraints if not value <= 0], 0.0)
+        missed += sum([max(abs(value) - self.tolerance, 0.0) for value in limits.equalities])
+        return _cost(result), math.inf if math.isnan(missed) else missed, limits
+
+    def read_many(self, results: Any, trials: Trials, limits: list[Details] | None = None) -> None:
+        """Score all trials, from a result for each or from one `Outcome` of arrays."""
+        size, is_plain = len(trials.values), not (limits or self.fitting)
+        is_usual = (
+            type(results) is np.ndarray and results.dtype is _FLOAT and results.shape == (size,)
+        )
+        if (
+            is_plain
+            and (costs := results.copy() if is_usual else _plain_costs(results, size)) is not None
+        ):
+            trials.costs, trials.violations = costs, np.zeros(size)
+            return
+        rows = _unstacked(results, size) if isinstance(results, Outcome) else _rows(results, size)
+        _put_all(trials, [*map(self.read, rows, limits or [NO_DETAILS] * size)])
+
+
+def _put_all(trials: Trials, readings: list[Reading]) -> None:
+    costs, violations, details = zip(*readings, strict=True)
+    trials.details = [*details] if details.count(NO_DETAILS) < len(details) else None
+    trials.costs, trials.violations = np.array(costs), np.array(violations)
+
+
+def _plain_costs(results: Any, size: int) -> Floats | None:
+    """A new array of costs, if the results are just numbers."""
+    if type(results) is list and len(results) == size:
+        return np.array(results) if all(isinstance(row, float) for row in results) else None
+    array = as_array(results) if hasattr(results, "__array__") else np.empty(0)
+    is_plain = array.shape in ((size,), (size, 1)) and array.dtype.kind in "fiub"
+    return array.astype(float).ravel() if is_plain else None
+
+
+def _rows(results: Any, size: int) -> list[Any]:
+    rows = [*results] if np.iterable(results) else [results]
+    if len(rows) != size:
+        raise ValueError(
+            f"expected a value for each of {size} points, but got {len(rows)}. A vectorized "
+            "function gets the points as rows: if it takes them as columns, give it x.T"
+        )
+    return rows
+
+
+def _unstacked(outcome: Outcome, size: int) -> list[Outcome]:
+    """An `Outcome` for each point."""
+    limits = [_block(part, size).tolist() for part in (outcome.constraints, outcome.equalities)]
+    facts = {
+        name: _rows(value, size) if np.ndim(value) else [value] * size
+        for name, value in (outcome.info or {}).items()
+    }
+    infos = [{name: facts[name][row] for name in facts} or None for row in range(size)]
+    return [*map(Outcome, _rows(outcome.cost, size), *limits, infos)]
+
+
+def _block(given: Any, size: int) -> Floats:
+    """A batch's constraints as (n, m), from such an array or a list of m arrays of n."""
+    blocks = [np.empty((size, 0))]
+    for block in given if isinstance(given, list | tuple) else [given]:
+        if np.shape(block)[:1] != (size,):
+            raise ValueError(
+                f"the constraints of {size} points are an array with {size} rows, or a list of "
+                f"such arrays; found the shape {np.shape(block)}"
+            )
+        blocks.append(np.reshape(listed(block), (size, -1)))
+    return np.hstack(blocks)
+
+
+def _cost(result: Any) -> float:
+    if isinstance(result, float | int):
+        return float(result)
+    hint = ""
+    if hasattr(result, "item") or isinstance(result, list | tuple | Number):
+        array = as_array(result)
+        if array.size == 1 and (array.dtype.kind in "fiub" or _is_real_object(array.item())):
+            return float(array.item())
+        if array.size > 1:
+            hint = (
+                ". For residuals, call sk.least_squares. Several goals would need a Pareto search "
+                "(sk.pareto, which this version lacks): combine them into one cost"
+            )
+    raise TypeError(f"an objective must return one real number or an Outcome, not {result!r}{hint}")
+
+
+def _residuals(result: Any) -> Floats:
+    array = as_array(result)
+    if array.dtype.kind not in "fiu" or not array.size:
+        raise TypeError(f"residuals must be one or more real numbers, not {result!r}")
+    return array.astype(float).ravel()
+
+
+def _is_real_object(value: Any) -> bool:
+    """Such as a Decimal or a Fraction."""
+    return isinstance(value, Number) and not isinstance(value, complex)

@@ -5,6 +5,8 @@ import sys
 import warnings
 from contextlib import ExitStack, closing
 from importlib import import_module
+from itertools import groupby
+from operator import attrgetter
 from os import PathLike
 from pathlib import Path
 from statistics import fmean
@@ -15,11 +17,12 @@ from swarmkit._core.outputs import Outputs
 from swarmkit._core.pool import cores
 from swarmkit.objective import Objective
 from swarmkit.study.entries import check_reference
+from swarmkit.study.job import still_holds_in
 from swarmkit.study.plan import Plan, versions
 from swarmkit.study.progress import progress_bar
 from swarmkit.study.schedule import Schedule
 from swarmkit.study.sources import objective_sources, optimizers_of
-from swarmkit.study.store import Record, Store, open_store
+from swarmkit.study.store import Record, Run, Store, open_store
 from swarmkit.study.user_file import UserFiles
 
 if TYPE_CHECKING:
@@ -93,6 +96,7 @@ def _complete(
 ) -> list[Record]:
     """Perform the runs that the store lacks, and return the records of all."""
     runs = plan.runs()
+    _forget_changed(plan, runs, store)
     stored = [store.records[run.key] for run in runs if run.key in store.records]
     schedule = Schedule(plan, (run for run in runs if run.key not in store.records), stored)
     with ExitStack() as stack:
@@ -105,6 +109,14 @@ def _complete(
             elif advance:
                 advance(len(records))
     return [store.records[run.key] for run in runs]
+
+
+def _forget_changed(plan: Plan, runs: list[Run], store: Store) -> None:
+    """Evaluate stored points of each objective again, and forget its runs if they now differ."""
+    for name, own in groupby(runs, attrgetter("objective")):
+        records = [store.records[run.key] for run in own if run.key in store.records]
+        if records and not still_holds_in(plan.sources[name].instance, records):
+            store.forget([key for key, run in store.records.items() if run.objective == name])
 
 
 def _conclude(

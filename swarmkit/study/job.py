@@ -1,7 +1,8 @@
 """One run, from start to record. This is all of a study that a worker process loads."""
 
 import json
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from time import perf_counter
 from typing import Any, NamedTuple
@@ -11,7 +12,12 @@ import numpy as np
 
 from swarmkit.objective import Objective
 from swarmkit.optimizers.base import Optimizer
+from swarmkit.search.constraints import as_constraints
 from swarmkit.search.minimize import minimize
+from swarmkit.search.recheck import Point, still_holds
+from swarmkit.search.task import Task
+from swarmkit.search.trials import NO_DETAILS, Reading
+from swarmkit.space import Space
 from swarmkit.study.store import Record, Run
 
 # Runs quicker than this travel to a worker several at a time, and are stored together.
@@ -76,15 +82,39 @@ def _search(run: Run, objective: Objective, optimizer: Optimizer[Any], budget: i
     x = objective.canonical(result.x) if objective.canonical else result.x
     return Record(
         **run._asdict(),
-        best=history[-1],
+        best=result.fun if result.feasible else math.inf,
         evaluations=result.nfev,
         holdout=objective.holdout(x) if objective.holdout and result.success else None,
         optimum=objective.optimum,
         seconds=round(seconds, 6),
         x=_plain(x),
+        values=result._values.tolist(),
+        noise=result._noise or None,
         steps=(steps + 1).tolist(),
         costs=history[steps].tolist(),
     )
+
+
+def still_holds_in(instance: Callable[[int], Objective], records: Sequence[Record]) -> bool:
+    """Whether an objective, made from an instance's seed, gives these runs' best values again."""
+    runs = [run for run in records if run.values and math.isfinite(run.best)]
+    made = lru_cache(instance)
+
+    def evaluate(point: Point) -> Reading:
+        objective = made(point[0])
+        task = Task(objective.function, as_constraints(objective.constraints), objective.vectorized)
+        try:
+            return task(Space(objective.space).arguments(np.array([point[1:]])))[0]
+        except Exception:  # the runs will meet the same error, and report it
+            return math.nan, math.inf, NO_DETAILS
+
+    ends = runs[:1] if runs and runs[0].noise else runs[:1] + runs[1:][-1:]
+    stored = [
+        ((run.instance_seed, *run.values), (run.best, 0.0, NO_DETAILS))
+        for run in ends
+        if run.values
+    ]
+    return still_holds(stored, evaluate, runs[0].noise or 0.0) if runs else True
 
 
 def _plain(x: Any) -> Any:

@@ -12,7 +12,7 @@ from typing import Any
 
 import swarmkit
 from swarmkit._core import checks
-from swarmkit._core.fingerprint import fingerprint
+from swarmkit._core.fingerprint import digest, fingerprint
 from swarmkit.objective import Objective
 from swarmkit.optimizers.base import Optimizer, check_population
 from swarmkit.space import Space
@@ -43,7 +43,11 @@ class Plan:
         """Every run, by objective, then optimizer, then repeat."""
         objectives = {name: self._objective_digests(name) for name in self.sources}
         optimizers = {
-            label: _digest(fingerprint(optimizer), _installed_source(type(optimizer)))
+            label: _digest(
+                digest([type(optimizer), *optimizer]),
+                fingerprint(optimizer),
+                _installed_source(type(optimizer)),
+            )
             for label, optimizer in self.optimizers.items()
         }
         shared = _digest(versions(), _source_digest(swarmkit.__name__), self.budget, self.seed)
@@ -76,7 +80,8 @@ class Plan:
         """One for each repeat. A registered factory's first instance vouches for the others."""
         source, instances = self.sources[name], self.instances[name]
         origin = _digest(
-            fingerprint([source, instances[0]]),
+            digest([source.arguments, dict(source.settings), Space(instances[0].space).identity]),
+            fingerprint(source.make, instances[0]),
             *map(_installed_source, [source.make, instances[0].function]),
         )
         if source.registered or isinstance(source.make, Objective):

@@ -1,21 +1,17 @@
 """Getting a study's runs done: here, on every core, or on Dask, with the same numbers."""
 
 from collections import defaultdict, deque
-from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import contextmanager
-from functools import lru_cache, partial
-from time import monotonic
 from typing import Any
 
 import cloudpickle
 
 from swarmkit._core.pool import Pool
+from swarmkit._core.workers import Workers
 from swarmkit.study.job import Job, failure, perform, perform_some
 from swarmkit.study.plan import Plan
 from swarmkit.study.store import Record, Run
-
-Submit = Callable[[list[Job]], Future[list[Record]]]
 
 
 class Schedule:
@@ -34,11 +30,11 @@ class Schedule:
     def finished(self, workers: int, scheduler: str | None) -> Generator[list[Record]]:
         """Yield records as runs finish, and none once workers have begun. Closing it ends them."""
         if self._left and scheduler:
-            with _dask(scheduler) as (submit, lanes):
-                yield from self._spread(submit, lanes)
+            with _dask(scheduler) as cluster:
+                yield from self._spread(cluster)
         elif self._left and workers > 1:
             with Pool(perform_some, workers) as pool:
-                yield from self._spread(pool.submit, lambda: workers)
+                yield from self._spread(Workers(pool.submit, lambda: workers))
         else:
             yield from self._here()
 
@@ -51,21 +47,19 @@ class Schedule:
             self._learn(records)
             yield records
 
-    def _spread(self, submit: Submit, lanes: Callable[[], int]) -> Iterator[list[Record]]:
-        running: dict[Future[list[Record]], list[Run]] = {}
+    def _spread(self, workers: Workers[list[Run]]) -> Iterator[list[Record]]:
         records: list[Record] = []
         size = 1
         while True:
             # Workers get their next runs before anything is stored, so that they wait for nothing.
-            while self._left and len(running) < lanes():
-                runs = self._take(min(size, len(self._left) // lanes()))
-                running[submit([*map(self._job, runs)])] = runs
+            while self._left and len(workers.waiting) < workers.count():
+                runs = self._take(min(size, len(self._left) // workers.count()))
+                workers.submit([*map(self._job, runs)], runs)
             yield records
-            if not running:
+            if not workers.waiting:
                 return
-            future = wait(running, return_when=FIRST_COMPLETED).done.pop()
-            runs = running.pop(future)
-            records = self._collect(future, runs)
+            runs, answer = next(workers.completed())
+            records = self._collect(answer, runs)
             size = 2 * len(records) if len(records) == len(runs) else len(records) + 1
 
     def _take(self, size: int) -> list[Run]:
@@ -74,14 +68,16 @@ class Schedule:
             runs.append(self._left.popleft())
         return runs
 
-    def _collect(self, future: Future[list[Record]], runs: list[Run]) -> list[Record]:
+    def _collect(self, answer: list[Record] | BaseException, runs: list[Run]) -> list[Record]:
         """A batch's records. The runs that it did not reach go back to the front."""
-        try:
-            records = future.result()
-        except Exception as error:
+        if isinstance(answer, Exception):
             # Any run of the batch may have killed the worker, so each is tried again alone.
-            records = [failure(runs[0], error)] if len(runs) == 1 else []
+            records = [failure(runs[0], answer)] if len(runs) == 1 else []
             self._suspects.update(runs)
+        elif isinstance(answer, BaseException):
+            raise answer
+        else:
+            records = answer
         self._left.extendleft(reversed(runs[len(records) :]))
         self._learn(records)
         return records
@@ -109,21 +105,10 @@ class Schedule:
 
 
 @contextmanager
-def _dask(address: str) -> Iterator[tuple[Submit, Callable[[], int]]]:
-    """A way to submit, and the number of the cluster's threads, which may change."""
+def _dask(address: str) -> Iterator[Workers[list[Run]]]:
     try:
         from distributed import Client
     except ImportError:
         raise ImportError("a scheduler needs Dask: install swarmkit with its dask extra") from None
     with Client(address, timeout=10, set_as_default=False) as client:  # type: ignore[no-untyped-call]
-        executor: Executor = client.get_executor(pure=False)
-
-        def submit(jobs: list[Job]) -> Future[list[Record]]:
-            # As an argument, the jobs would be searched item by item for Dask's own objects.
-            return executor.submit(partial(perform_some, jobs))
-
-        @lru_cache(maxsize=1)
-        def threads(_second: int) -> int:
-            return max(sum(client.nthreads().values()), 1)
-
-        yield submit, lambda: threads(int(monotonic()))
+        yield Workers.on(client.get_executor(pure=False), perform_some)

@@ -5,13 +5,15 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import Any, NamedTuple
 
-from filelock import FileLock, Timeout
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field
+
+from swarmkit._core.log import Log
 
 FILE = "store.jsonl"
-HEADER = {"format": "swarmkit study", "version": 1}
+VERSION = 1
+HEADER = json.dumps({"format": "swarmkit study", "version": VERSION}).encode()
 
 
 class Run(NamedTuple):
@@ -32,6 +34,8 @@ class Record(BaseModel):
         key: A digest of all that the result depends on.
         steps: The evaluations that improved on the best, and the last one.
         costs: The best so far at each of `steps`.
+        values: The best point as a row of numbers, in which a choice is its index.
+        noise: The deviation of the cost there, if it is noisy.
         scored: What this run was the first to put in its objective's cache.
         error: Why the run failed. Such a run is not stored, so the next study tries it again.
     """
@@ -50,6 +54,8 @@ class Record(BaseModel):
     optimum: float | None = None
     seconds: float | None = None
     x: Any = None
+    values: list[float] | None = None
+    noise: float | None = None
     error: str | None = None
     steps: list[int] = []
     costs: list[float] = []
@@ -61,16 +67,21 @@ class Store:
     """Records by key. Those of other data, settings or code stay, under their own keys."""
 
     records: dict[str, Record]
-    file: IO[str] | None = None
+    log: Log | None = None
 
-    def add(self, records: Iterable[Record]) -> None:
+    def add(self, records: list[Record]) -> None:
         """Keep the records, and hand them to the operating system, where a kill cannot reach."""
-        for record in records:
-            self.records[record.key] = record
-            if self.file and record.error is None:
-                self.file.write(record.model_dump_json(exclude_none=True, by_alias=True) + "\n")
-        if self.file:
-            self.file.flush()
+        self.records.update((record.key, record) for record in records)
+        finished = [record for record in records if record.error is None]
+        if self.log and finished:
+            lines = (each.model_dump_json(exclude_none=True, by_alias=True) for each in finished)
+            self.log.append("\n".join(lines).encode())
+
+    def forget(self, keys: Iterable[str]) -> None:
+        """Never reuse these runs. Their lines stay in the file."""
+        keys = [key for key in keys if self.records.pop(key, None)]
+        if self.log:
+            self.log.append(json.dumps({"forget": keys}).encode())
 
 
 @contextmanager
@@ -79,29 +90,16 @@ def open_store(folder: Path | None) -> Iterator[Store]:
     if folder is None:
         yield Store({})
         return
-    try:
-        lock = FileLock(folder / ".lock", timeout=0).acquire()
-    except Timeout:
-        raise OSError(f"another study is running in {folder}; wait, or choose another") from None
-    with lock, (folder / FILE).open("a", encoding="utf-8", newline="\n") as file:
-        content = (folder / FILE).read_bytes()
-        records = _read(content, folder / FILE)
-        if not content.endswith(b"\n"):  # a new file, or a line that a kill cut short
-            file.write("\n" if content else json.dumps(HEADER) + "\n")
-            file.flush()
-        yield Store(records, file)
-
-
-def _read(content: bytes, path: Path) -> dict[str, Record]:
-    header, *lines = content.splitlines() or [json.dumps(HEADER).encode()]
-    if header != json.dumps(HEADER).encode():
-        raise ValueError(
-            f"{path} is not a study store of version {HEADER['version']}, which this swarmkit "
-            "reads; choose another folder"
-        )
-    records = {}
-    for line in lines:
-        with suppress(ValidationError):  # a damaged run is simply made again
-            record = Record.model_validate_json(line)
-            records[record.key] = record
-    return records
+    path = folder / FILE
+    fault = f"{path} is not a study store of version {VERSION}: choose another folder"
+    with Log(path, f"another study is running in {folder}; wait, or choose another") as log:
+        store, lines = Store({}), [*log.read(HEADER + b"\n", fault)]
+        for line in lines[1:]:
+            with suppress(ValueError):  # a damaged run is simply made again
+                if line.startswith(b'{"forget"'):
+                    store.forget(json.loads(line)["forget"])
+                else:
+                    store.add([Record.model_validate_json(line)])
+        if not lines:
+            log.append(HEADER)
+        yield Store(store.records, log)

@@ -46,6 +46,7 @@ def search_widths(
         x0=starts,
         vectorized=True,
         batch=_BATCH,
+        noisy=False,
     )
     widths = np.array(list(fitness.measures))
     scores, losses = np.array(list(fitness.measures.values())).T

@@ -8,7 +8,7 @@ from scipy.spatial.distance import cdist
 from scipy.special import expit, softmax
 
 from swarmkit._core import linalg
-from swarmkit.rvm.exponential import exp, expm1
+from swarmkit._core.exponential import exp, expm1
 from swarmkit.rvm.kernels import Kernel
 from swarmkit.rvm.tasks import first_twins, plan
 from swarmkit.rvm.votes import probabilities

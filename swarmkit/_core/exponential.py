@@ -1,4 +1,4 @@
-"""exp and expm1 for x <= 0, without a branch, so that loops vectorise: numba's own are scalar."""
+"""exp and expm1 without a branch, so that loops vectorise: numba's own are scalar."""
 
 import math
 
@@ -27,7 +27,7 @@ def expm1(x: float) -> float:
 @fast_kernel
 def _split(x: float) -> tuple[float, float]:
     """exp(x) as scale * (1 + rest), where scale is a power of 2."""
-    x = max(x, -700.0)
+    x = min(max(x, -700.0), 700.0)
     twos = np.rint(x * (1 / _LN2))
     reduced, rest = x - twos * _LN2, 0.0
     for coefficient in _SERIES:

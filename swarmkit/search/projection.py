@@ -21,8 +21,8 @@ _DIFFERENCE = 1e-7  # of a variable's range
 class Projection:
     """Broyden's method on the equalities, moving the continuous variables as little as it can."""
 
-    def __init__(self, equalities: Sequence[Between], space: Space) -> None:
-        self._equalities, self._space = equalities, space
+    def __init__(self, equalities: Sequence[Between], space: Space, tolerance: float) -> None:
+        self._equalities, self._space, self._tolerance = equalities, space, tolerance
         self._movable = (space.levels == 0) & (space.lower < space.upper)
 
     def __call__(self, values: Floats) -> None:
@@ -59,7 +59,8 @@ class Projection:
     def _misses(self, point: Floats) -> Floats:
         """How far each equality is from being met, in tolerances."""
         values, arguments = self._decoded(point), self._space.arguments
-        return np.concatenate([each.misses(arguments(values)[0]) for each in self._equalities])
+        errors = [each(arguments(values)[0])[1] for each in self._equalities]
+        return np.concatenate(errors) / self._tolerance
 
     def _decoded(self, point: Floats) -> Floats:
         values = np.empty((1, len(point)))

@@ -1,0 +1,314 @@
+"""The driver that every way to run an algorithm is built on."""
+
+import math
+import secrets
+from collections import deque
+from collections.abc import Callable, Iterable
+from time import perf_counter
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from swarmkit import registry
+from swarmkit._core import checks
+from swarmkit._core.arrays import Floats
+from swarmkit.optimizers.base import Optimizer, check_population
+from swarmkit.search.archive import Archive
+from swarmkit.search.endings import Ending, Errand, Errands, Verdict
+from swarmkit.search.frame import Row
+from swarmkit.search.noise import Noise
+from swarmkit.search.result import Reason, Result, result_of
+from swarmkit.search.segment import Segment, Setting, derived
+from swarmkit.search.task import Task
+from swarmkit.search.trials import Trials
+from swarmkit.space import Space
+
+_PILOT = 8  # the evaluations that first measure the pace, when only the time is limited
+
+
+def default_budget(dim: int) -> int:
+    """The evaluations that a search gets if nothing limits it."""
+    return max(1000 * dim, 2000)
+
+
+class Plan(NamedTuple):
+    """A segment: the number of its first trial, and how many it is planned for."""
+
+    first: int
+    planned: int
+
+
+class Driver:
+    """Proposes numbered trials, accepts their scores in any order, and knows when to stop.
+
+    It takes the arguments of `minimize`, and these:
+
+    Args:
+        task: Reads the `known` values.
+        ending: What to measure at the best point, once the search has found it.
+        repair: Moves rows of values in place, onto the equality constraints.
+        asynchronous: How many evaluations are under way at once, if they finish in any order.
+    """
+
+    def __init__(
+        self,
+        space: Space,
+        optimizer: str | Optimizer[Any],
+        task: Task,
+        *,
+        budget: int | None = None,
+        seed: int | None = None,
+        x0: Any = None,
+        known: Iterable[tuple[Any, Any]] = (),
+        target: float | None = None,
+        max_time: float | None = None,
+        patience: int | None = None,
+        batch: int = 1,
+        maximize: bool = False,
+        noisy: bool | None = None,
+        keep_trials: bool = False,
+        ending: Ending | None = None,
+        repair: Callable[[Floats], None] | None = None,
+        asynchronous: int = 0,
+    ) -> None:
+        self.space, self.optimizer = space, registry.optimizer(optimizer)
+        self.seed = secrets.randbits(32) if seed is None else checks.whole("seed", seed, 0)
+        batch = checks.whole("batch", batch, 1)
+        check_population(self.optimizer, batch, space.dim)
+        self.archive = Archive(space.dim, -1.0 if maximize else 1.0)
+        self.max_time = math.inf if max_time is None else checks.positive("max_time", max_time)
+        if max_time:  # numba's own start-up would use up a short limit before the search began
+            space.decode(np.empty((0, space.dim)), np.empty((0, space.dim)))
+        self.deadline = perf_counter() + self.max_time
+        self.budget = math.inf if max_time else default_budget(space.dim)
+        if budget is not None:
+            self.budget = checks.whole("budget", budget, 1)
+        self.starts = space.starts(x0)
+        if len(self.starts) > self.budget:
+            raise ValueError(f"x0 holds {len(self.starts)} points, but the budget is {self.budget}")
+        self._target = -math.inf
+        if target is not None:
+            self._target = self.archive.sign * checks.number("target", target)
+        self._patience = math.inf if patience is None else checks.whole("patience", patience, 1)
+        self.noise, self._ending = Noise(noisy, self.budget), ending
+        self._setting = Setting(
+            self.optimizer, space, batch, asynchronous, task.tolerance, repair, self._elites
+        )
+        self.reason: Reason | None = None
+        self.plans: list[Plan] = []
+        self.pending = 0
+        self._number, self._stored_plans = 0, deque[Plan]()
+        self._segment: Segment | None = None
+        self._horizon = self._reserved = 0  # where the segment ends, and what its ending then gets
+        self._errand: Errand | None = None
+        self._closing: Reason | None = None  # why the search will stop once the ending has run
+        self._verdict: Verdict | None = None
+        self._bar = self._target  # under noise, what a single value must reach to be looked into
+        self._kept: list[Row] | None = [] if keep_trials else None
+        self.known = self._take_in(known, task)
+        self.restart_pace()
+        self._check_limits()
+
+    @property
+    def result(self) -> Result:
+        """The best point so far."""
+        verdict = self._verdict or Verdict.of(self.archive, self.noise.is_present)
+        segment = self._segment if self.reason else None
+        remark = self.optimizer.remark(segment.runs[0].state) if segment else ""
+        return result_of(
+            self.archive, self.space, self.reason, self.seed, verdict, remark, self._kept
+        )
+
+    def propose(self, most: float = math.inf) -> Trials | None:
+        """A generation, or up to `most` trials. None while no more can go out until some return."""
+        room = self._horizon - self.archive.nfev - self.pending
+        trials = None
+        if room > 0 and self._segment and not (self._errand or self._closing):  # the usual way
+            trials = self._segment.runs[0].propose(most if most < room else room)
+        if trials := trials or self._propose_otherwise(most):
+            trials.first, size = self._number, len(trials.values)
+            self._number, self.pending = self._number + size, self.pending + size
+        return trials
+
+    def accept(self, trials: Trials) -> None:
+        """Count the finished rows and, unless that ends the search, learn from them."""
+        if self._kept is not None:
+            self._keep(trials)
+        archive, origin = self.archive, trials.origin
+        is_finished = archive.add(trials)
+        if origin:
+            self.pending -= len(trials.costs)
+        is_errand = self._errand and origin is self._errand.round
+        if is_errand and is_finished:  # even the last trials of an ending count
+            self._errand = self._errand and self._errand.collect(trials)
+        if archive.nfev >= self._next_check or archive.least <= self._bar:
+            self._check_limits()
+        if self.reason or not is_finished:
+            return
+        if origin and not is_errand:
+            origin.teach(trials)
+        elif self._segment and not origin:
+            self._segment.runs[0].inform(trials)
+        if self.noise.is_unknown:
+            self._look_for_noise(trials)
+
+    def stop(self, reason: Reason) -> None:
+        """End the search, unless it has already ended for another reason."""
+        self.reason = self.reason or reason
+
+    def follow(self, seed: int, plans: Iterable[Plan]) -> None:
+        """Before the first trial, take over the seed and the segments of an earlier search."""
+        self.seed, self._stored_plans = seed, deque(plans)
+
+    def start_over(self, number: int) -> None:
+        """Forget the trials that are out. The next, `number`, begins a new segment."""
+        self._errand = self._closing = None
+        self.pending, self._horizon, self._reserved, self._number = 0, 0, 0, number
+
+    def write_off(self, count: int) -> None:
+        """Stop waiting for some trials, so that others may take their share of the budget."""
+        self.pending -= count
+
+    def restart_pace(self) -> None:
+        """Measure the pace of evaluations from now on."""
+        self._mark = self.archive.nfev, perf_counter()
+
+    def postpone(self, seconds: float) -> None:
+        """Leave some time that has passed out of the deadline and the pace."""
+        self.deadline += seconds
+        self._mark = self._mark[0], self._mark[1] + seconds
+
+    def _check_limits(self) -> None:
+        archive = self.archive
+        self._next_check = min(self.budget, archive.improved + self._patience)
+        if archive.least <= self._bar:
+            if archive.least == -math.inf:
+                self.stop("unbounded")
+            self._close("target")
+        if archive.nfev >= self.budget:
+            self.stop(self._closing or "budget")
+        elif archive.nfev - archive.improved >= self._patience:
+            self._close("stalled")
+        if self.deadline < math.inf:
+            self._next_check = 0
+            if perf_counter() >= self.deadline:
+                self.stop("max_time")
+            elif self._fitting() < 1.5 * self._reserve(archive.nfev) < archive.nfev:
+                self._close("max_time")
+
+    def _close(self, reason: Reason) -> None:
+        """Stop, after the ending if there is one."""
+        if self._closing or (self._reserve(self.archive.nfev) and self.archive.nfev):
+            self._closing = self._closing or reason
+        else:
+            self.stop(reason)
+
+    def _propose_otherwise(self, most: float) -> Trials | None:
+        """From an errand or, when a segment is spent, from its ending or from the next segment."""
+        spent = self.archive.nfev + self.pending
+        while spent < self.budget and not self.reason:
+            if self._errand:
+                return self._errand.round.hand_out(min(most, self.budget - spent))
+            if self._segment and spent < self._horizon and not self._closing:
+                return self._segment.propose(
+                    min(most, self._horizon - spent), self._horizon - spent
+                )
+            if not (self._closing or self._reserved):
+                self._begin(spent)
+            elif self.pending:
+                break
+            else:
+                self._errand = Errand.of(self._end())
+        return None
+
+    def _begin(self, spent: int) -> None:
+        """Start the algorithm afresh, from the best points so far."""
+        if self._stored_plans:
+            plan = self._stored_plans.popleft()
+        else:
+            is_timed = self.budget == math.inf
+            plan = Plan(
+                self._number, self._plan_for_time() if is_timed else int(self.budget) - spent
+            )
+        reserve = self._reserve(spent + plan.planned) if self.budget < math.inf else 0
+        self._number, self._reserved = plan.first, reserve if reserve < plan.planned else 0
+        planned = plan.planned - self._reserved
+        self._horizon = int(min(spent + planned, self.budget))
+        known = self._elites() if self.archive.nfev else self.known
+        seed, starts = derived(self.seed, len(self.plans)), self.starts[spent:]
+        self._segment = Segment(self._setting, seed, planned, known, starts, self.noise.is_present)
+        self.plans.append(plan)
+        self.restart_pace()
+
+    def _plan_for_time(self) -> int:
+        """What fits in the time that is left.
+
+        Short segments measure the pace, ten times longer each, until it can be trusted for one
+        that takes most of the time left. So a schedule still gets to its end.
+        """
+        count, fitting = self.archive.nfev - self._mark[0], 0.85 * self._fitting()
+        planned = int(fitting) if fitting < 100 * count else 10 * count
+        return max(planned, self._setting.batch, self._setting.asynchronous, _PILOT)
+
+    def _fitting(self) -> float:
+        now, (nfev, then) = perf_counter(), self._mark
+        count = self.archive.nfev - nfev
+        return (self.deadline - now) * count / max(now - then, 1e-9) if count else math.inf
+
+    def _elites(self) -> Trials:
+        elites = self.archive.elites[self.archive.elites[:, 0] < math.inf]
+        trials = Trials(elites[:, 2:].copy())
+        trials.costs, trials.violations = elites[:, 0].copy(), elites[:, 1].copy()
+        return trials
+
+    def _take_in(self, known: Iterable[tuple[Any, Any]], task: Task) -> Trials:
+        """The known points, best first."""
+        if not (pairs := [*known]):
+            return Trials(self.starts[:0])
+        if any(not isinstance(pair, tuple | list) or len(pair) != 2 for pair in pairs):
+            raise TypeError("known is a list of (point, value) pairs")
+        values = self.space.starts([x for x, _ in pairs], "known")
+        trials = Trials.scored(values, [task.read(value) for _, value in pairs])
+        self.archive.add_known(trials)
+        return trials.part(np.lexsort((trials.costs, trials.violations)))
+
+    def _keep(self, trials: Trials) -> None:
+        assert self._kept is not None
+        rows = sorted({*range(len(trials.costs))} - {*trials.pending()})
+        segment = max(len(self.plans) - 1, 0)
+        self._kept += [Row(trials.values[row].tolist(), trials.get(row), segment) for row in rows]
+
+    def _look_for_noise(self, trials: Trials) -> None:
+        segment = self._segment
+        again = self.noise.watch(trials, self.archive, bool(segment and segment.sweeping))
+        if segment and again is not None and not segment.runs[0].repeat(again):
+            self._errand = Errand.of(_once(again))
+        if self.noise.is_present:  # a new segment is told so, and leaves room for the ending
+            self._horizon = self._reserved = 0
+
+    def _endings(self) -> list[Ending]:
+        return [
+            each for each in (self.noise if self.noise.is_present else None, self._ending) if each
+        ]
+
+    def _reserve(self, total: int) -> int:
+        return sum(ending.reserve(total) for ending in self._endings())
+
+    def _end(self) -> Errands:
+        """Measure what is still to be known of the best point."""
+        archive, total = self.archive, self.archive.nfev + self._reserved * (not self._closing)
+        verdict = Verdict.of(archive, self.noise.is_present)
+        favourite = self._segment and self.optimizer.recommend(self._segment.runs[0].state)
+        for ending in self._endings():
+            room = int(min(ending.reserve(total), self.budget - archive.nfev))
+            yield from ending.run(verdict, self.space, room, archive.elites, favourite)
+        reason, self._closing, self._verdict = self._closing, None, verdict
+        self._horizon = self._reserved = 0
+        if reason == "target" and not verdict.cost <= self._target:
+            self._bar = math.nextafter(archive.least, -math.inf)  # it was a lucky draw
+        elif reason:
+            self.stop(reason)
+
+
+def _once(values: Floats) -> Errands:
+    yield values[None]
