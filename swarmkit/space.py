@@ -34,7 +34,7 @@ class Space:
         self.variables = _variables(space)
         self.dim = len(self.variables)
         self.lower, self.upper, log, whole = np.array([*map(_range, self.variables)]).T.copy()
-        self._log, self._whole = log > 0, whole > 0
+        self.log, self._whole = log > 0, whole > 0
         self.levels = (whole * (self.upper - self.lower + 1)).astype(np.int64)
         self.counts = np.where(self.lower == self.upper, 1, self.levels)
         self.unordered = np.array([isinstance(each, Choice) for each in self.variables])
@@ -46,7 +46,7 @@ class Space:
             array.flags.writeable = False
 
     def _scaled(self, values: Floats) -> Floats:
-        return np.log(values, out=values.copy(), where=self._log)
+        return np.log(values, out=values.copy(), where=self.log)
 
     def decode(self, points: Floats, values: Floats) -> bool:
         """Write the points' values. Return whether all points were in the unit cube."""
@@ -74,7 +74,7 @@ class Space:
         """The variables whose linear range is too wide to resolve these values."""
         ends = np.abs([self.lower, self.upper])
         unit = ends.min(axis=0, where=ends > 0, initial=1.0)
-        is_wide = ~self._log & ~self._whole & (self._span > _WIDE * unit)
+        is_wide = ~self.log & ~self._whole & (self._span > _WIDE * unit)
         return [
             self.labels[axis] for axis in np.flatnonzero(is_wide & (abs(values) < self._span / 100))
         ]

@@ -16,10 +16,13 @@ import swarmkit as sk
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+RELEASED = sorted(ROOT.glob("tests/released/docs/*.md"))  # the examples of 0.1.0
 BLOCK = re.compile(r'^```(\w+)(?: title="(.+?)")?\n(.*?)^```', re.MULTILINE | re.DOTALL)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", PAGES + RELEASED, ids=lambda page: page.relative_to(ROOT).as_posix()
+)
 def test_the_examples_run(page, tmp_path):
     script = ["import subprocess"]
     for language, title, text in BLOCK.findall(page.read_text("utf-8")):

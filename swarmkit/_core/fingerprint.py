@@ -110,6 +110,8 @@ def _function_parts(function: FunctionType) -> Iterator[Any]:
 
 def _steps(code: CodeType) -> Iterator[dis.Instruction]:
     for step in dis.get_instructions(code):
+        if step.opcode in dis.hasconst:  # the names of keywords are not looked up for us
+            step = step._replace(argval=code.co_consts[step.arg or 0])
         yield from _steps(step.argval) if isinstance(step.argval, CodeType) else [step]
 
 

@@ -2,8 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any, ClassVar, Generic, Literal, TypeVar
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Generic, TypeVar
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict
@@ -42,6 +42,7 @@ class Problem:
         batch: How many points `ask` should give at least, to keep the workers busy.
         noisy: Whether one point can give different costs.
         tolerance: How closely an equality must be met.
+        log: Which variables are on a log scale.
     """
 
     dim: int
@@ -54,6 +55,12 @@ class Problem:
     batch: int = 1
     noisy: bool = False
     tolerance: float = 1e-4
+    log: Bools = field(default_factory=lambda: np.zeros(1, bool))
+
+    @property
+    def counts(self) -> Ints:
+        """As `levels`, but 1 for a continuous variable that is fixed."""
+        return np.where(self.lower == self.upper, 1, self.levels)
 
 
 @dataclass(slots=True)
@@ -65,6 +72,7 @@ class Scored:
     Attributes:
         ask: Which call of `ask` gave them, counted from 1; or -1 if none did.
         rows: Their places in what that call returned. Others take the places in turn.
+        details: For each point, its `constraints`, `equalities` and `residuals`, if any has them.
     """
 
     ask: int
@@ -72,19 +80,21 @@ class Scored:
     points: Floats
     costs: Floats
     violations: Floats
-    _details: Sequence[Any] | None = None
+    details: Sequence[Any] | None = None
 
     def __iter__(self) -> Iterator[tuple[int, Floats, float, float]]:
         scores = self.costs.tolist(), self.violations.tolist()
         return zip(self.rows.tolist(), self.points, *scores, strict=True)
 
-    def outputs(self, kind: Literal["constraints", "equalities", "residuals"]) -> Floats:
-        """A row for each point. What an evaluation did not give is NaN."""
-        given = [getattr(details, kind) for details in self._details or ()]
-        table = np.full((len(self.costs), max(map(len, given), default=0)), np.nan)
-        for row, values in enumerate(given if table.size else ()):
-            table[row, : len(values)] = values
-        return table
+    def part(self, places: Ints) -> "Scored":
+        """A copy of some of the points."""
+        arrays = (array[places] for array in (self.rows, self.points, self.costs, self.violations))
+        details = self.details and [self.details[place] for place in places]
+        return Scored(self.ask, *arrays, details)  # type: ignore[arg-type, call-arg]
+
+    def copy(self) -> "Scored":
+        """A copy of all. The driver may reuse the arrays."""
+        return self.part(np.arange(len(self.rows)))
 
 
 class Optimizer(BaseModel, ABC, Generic[State]):

@@ -10,6 +10,7 @@ from swarmkit._core import checks
 from swarmkit._core.arrays import Floats
 from swarmkit._core.linalg import padded
 from swarmkit.optimizers.base import MAX_CELLS, Optimizer, Problem, Scored
+from swarmkit.optimizers.box import reflect
 from swarmkit.optimizers.covariance import adapt, defaults, inject, sample
 from swarmkit.optimizers.rng import Rng, fill_uniform, new_rng
 
@@ -68,6 +69,14 @@ class Evolution:
         self.generation, self.period, self.stalls = 0, 10 + 30 * n // size, 0
         # As (violation, cost), which Python orders as `better` does.
         self.best = self.reviewed_best = self.reviewed_median = (math.inf, math.inf)
+
+    @property
+    def centre(self) -> Floats:
+        """The mean, mirrored into the cube. Within a deviation of a wall, it is on the wall."""
+        mean, spread = np.array([*map(reflect, self.mean)]), self.sigma * self.y.std(axis=0)
+        return np.where(
+            abs(mean - mean.round()) < spread[: len(mean)].clip(max=0.02), mean.round(), mean
+        )
 
     def ask(self) -> Floats:
         """Sample a generation."""
@@ -156,6 +165,10 @@ class CMAES(Optimizer[Restarts]):
     def learn(self, state: Restarts, scored: Scored) -> None:
         """The same, as results come."""
         state.run.learn(scored)
+
+    def recommend(self, state: Restarts) -> Floats | None:
+        """The mean of the present run."""
+        return state.run.centre
 
     def _run(
         self, rng: Rng, problem: Problem, mean: Floats, growth: int, rival: float

@@ -18,7 +18,7 @@ from swarmkit.search.endings import Ending, Errand, Errands, Verdict
 from swarmkit.search.frame import Row
 from swarmkit.search.noise import Noise
 from swarmkit.search.result import Reason, Result, result_of
-from swarmkit.search.segment import Segment, Setting, derived
+from swarmkit.search.segment import Generation, Segment, Setting, derived
 from swarmkit.search.task import Task
 from swarmkit.search.trials import Trials
 from swarmkit.space import Space
@@ -113,7 +113,7 @@ class Driver:
     def result(self) -> Result:
         """The best point so far."""
         verdict = self._verdict or Verdict.of(self.archive, self.noise.is_present)
-        segment = self._segment if self.reason else None
+        segment = self._segment if self.reason in ("budget", "max_time") else None
         remark = self.optimizer.remark(segment.runs[0].state) if segment else ""
         return result_of(
             self.archive, self.space, self.reason, self.seed, verdict, remark, self._kept
@@ -198,7 +198,8 @@ class Driver:
 
     def _close(self, reason: Reason) -> None:
         """Stop, after the ending if there is one."""
-        if self._closing or (self._reserve(self.archive.nfev) and self.archive.nfev):
+        has_ending = self._reserve(self.archive.nfev) or self.noise.is_unknown
+        if self._closing or (has_ending and self.archive.nfev):
             self._closing = self._closing or reason
         else:
             self.stop(reason)
@@ -238,6 +239,7 @@ class Driver:
         seed, starts = derived(self.seed, len(self.plans)), self.starts[spent:]
         self._segment = Segment(self._setting, seed, planned, known, starts, self.noise.is_present)
         self.plans.append(plan)
+        self.noise.forget()
         self.restart_pace()
 
     def _plan_for_time(self) -> int:
@@ -282,7 +284,7 @@ class Driver:
         segment = self._segment
         again = self.noise.watch(trials, self.archive, bool(segment and segment.sweeping))
         if segment and again is not None and not segment.runs[0].repeat(again):
-            self._errand = Errand.of(_once(again))
+            self._errand = Errand(None, Generation(again[None]))
         if self.noise.is_present:  # a new segment is told so, and leaves room for the ending
             self._horizon = self._reserved = 0
 
@@ -296,6 +298,8 @@ class Driver:
 
     def _end(self) -> Errands:
         """Measure what is still to be known of the best point."""
+        if self.noise.is_unknown and self._closing:
+            yield from self.noise.settle(self.archive)
         archive, total = self.archive, self.archive.nfev + self._reserved * (not self._closing)
         verdict = Verdict.of(archive, self.noise.is_present)
         favourite = self._segment and self.optimizer.recommend(self._segment.runs[0].state)
@@ -308,7 +312,3 @@ class Driver:
             self._bar = math.nextafter(archive.least, -math.inf)  # it was a lucky draw
         elif reason:
             self.stop(reason)
-
-
-def _once(values: Floats) -> Errands:
-    yield values[None]

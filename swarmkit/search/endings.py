@@ -17,20 +17,22 @@ Errands = Generator[Floats, Trials, Any]  # yields rows of values, and is sent t
 class Errand(NamedTuple):
     """A generator of evaluations, and the `round` that it waits for."""
 
-    steps: Errands
+    steps: Errands | None
     round: Generation
 
     @classmethod
     def of(cls, steps: Errands, scored: Any = None) -> Self | None:
         """At its next round, if it has one."""
         try:
-            return cls(steps, Generation(steps.send(scored), lambda _: None))
+            return cls(steps, Generation(steps.send(scored)))
         except StopIteration:
             return None
 
     def collect(self, trials: Trials) -> Self | None:
         """What is left of it once these trials are in."""
-        return self.of(self.steps, self.round.trials) if self.round.collect(trials) else self
+        if not self.round.collect(trials):
+            return self
+        return self.of(self.steps, self.round.trials) if self.steps else None
 
 
 @dataclass

@@ -14,6 +14,7 @@ from swarmkit.space import Space
 ROUNDING = 1e-11  # two values that differ by less than this share are the same
 _LEAST_BUDGET = 10  # below it, no evaluation can be spared
 _ATTEMPTS = 3
+_HEAD_START = 4.0  # standard errors
 _DRAWS = 12, 200  # for the mean. With fewer, two standard errors would cover too little.
 
 
@@ -46,6 +47,17 @@ class Noise:
             return np.array(self._probe[2:])
         return None
 
+    def forget(self) -> None:
+        """Stop waiting for the repeated point, which will not come."""
+        self._probe = None
+
+    def settle(self, archive: Archive) -> Errands:
+        """Find out at once, as the search is about to stop."""
+        cost, values = archive.elites[0, 0], archive.elites[:1, 2:].copy()
+        self.is_unknown = False
+        again = (yield values).costs.item(0)
+        self.is_present = max(cost, again) < math.inf and differ(cost, again)
+
     def reserve(self, total: int) -> int:
         """Draws for the mean, and as many again for the choice, as far as the budget allows."""
         draws = int(np.clip(total // 25, *_DRAWS))
@@ -74,7 +86,7 @@ class Noise:
 
 
 def _race(candidates: Floats, room: int) -> Errands:
-    """Successive halving. The first candidate, which rests on many evaluations, has a head start."""
+    """Successive halving. The first candidate rests on many evaluations, and has a head start."""
     spent, runners = 0, np.arange(len(candidates))
     costs: list[list[float]] = [[] for _ in runners]
     violations: list[list[float]] = [[] for _ in runners]
@@ -96,5 +108,5 @@ def _race(candidates: Floats, room: int) -> Errands:
 def _mark(costs: list[float], violations: list[float], has_head_start: bool) -> tuple[float, float]:
     if not costs:
         return math.inf, math.inf
-    head_start = has_head_start * 1.5 * np.std(costs) / len(costs) ** 0.5
+    head_start = has_head_start * _HEAD_START * np.std(costs) / len(costs) ** 0.5
     return float(np.mean(costs) - head_start), float(np.median(violations))

@@ -24,7 +24,7 @@ class Generation:
 
     __slots__ = ("given", "missing", "number", "points", "teach", "trials")
 
-    def __init__(self, values: Floats, teach: Callable[[Trials], None]) -> None:
+    def __init__(self, values: Floats, teach: Callable[[Trials], object] = id) -> None:
         self.trials, self.teach = Trials(values, self), teach
         self.points, self.number, self.given, self.missing = values, 0, 0, len(values)
 
@@ -139,7 +139,14 @@ class Run:
         batch = min(max(setting.batch, 0 if self._streams else setting.asynchronous), planned)
         bounds = space.levels, space.unordered, space.lower, space.upper
         problem = Problem(
-            space.dim, planned + len(self._known), *bounds, points, batch, noisy, setting.tolerance
+            space.dim,
+            planned + len(self._known),
+            *bounds,
+            points,
+            batch,
+            noisy,
+            setting.tolerance,
+            space.log,
         )
         self.state = optimizer.start(problem, seed)
         self._edits = self._has_edits()
@@ -194,7 +201,11 @@ class Run:
 
     def _teach(self, trials: Trials) -> None:
         generation: Any = trials.origin
-        if trials.rows is None and generation is self._last and not self._reads:
+        if (
+            trials.rows is None
+            and generation is self._last
+            and not (self._reads and trials.details)
+        ):
             generation.missing = 0
             self._tell(self.state, generation.points, trials.costs, trials.violations)
         elif self._streams:
@@ -212,6 +223,8 @@ class Run:
     def _renewed(self, points: Floats) -> Generation:
         if points.ndim != 2 or points.shape[1] != self._space.dim or not len(points):
             raise self._fault(f"the shape {points.shape}, not (n, {self._space.dim})")
+        if not self._last.missing:
+            self._last.trials.origin = None  # or the two would keep each other alive
         number, self._last = self._last.number, Generation(np.empty(points.shape), self._teach)
         self._last.number = number
         return self._last

@@ -44,7 +44,7 @@ def test_a_shifted_sphere_is_solved_wherever_its_optimum_is(name):
     if name != "random":
         assert max(error(-3, seed, 10_000) for seed in range(3)) < 1e-3
     orders = [
-        np.median([math.log10(error(optimum, seed, 400) + 1e-9) for seed in range(15)])
+        np.median([math.log10(error(optimum, seed, 400) + 1e-9) for seed in range(41)])
         for optimum in (-3, 0, 3)
     ]
     assert np.ptp(orders) < 1

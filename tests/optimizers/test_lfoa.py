@@ -76,7 +76,7 @@ def twin(rng, flies, costs, location, radius):
 
 
 def test_generations_match_a_numpy_twin():
-    rng, search = new_rng(3), sk.Search([(0, 1)] * 4, "lfoa", budget=1000, seed=3)
+    rng, search = new_rng(3), sk.Search([(0, 1)] * 4, "lfoa", budget=1000, seed=3, noisy=False)
     expected = draw(fill_uniform, rng, 20, 4)
     for generation in range(1, 6):
         flies = search.ask()

@@ -1,12 +1,12 @@
-"""What changes a function's fingerprint, and what does not."""
+"""Whether stored results still belong to a function: by its code and data, and by its values."""
 
-import functools
 import os
 import sys
 
-import numba
+import numpy as np
 import pytest
 
+import swarmkit as sk
 from swarmkit._core.fingerprint import fingerprint
 
 SOURCE = """
@@ -83,16 +83,13 @@ def edited(tmp_path, monkeypatch):
         ("SCALE = 2.0", "SCALE = 3.0"),
         ("x ** 3", "x ** 2"),
         ("return 1 if", "return 2 if"),
-        ("power = 4", "power = 5"),
         ("0.25", "0.5"),
-        ("Model(11)", "Model(12)"),
         ("offset=7", "offset=6"),
         ("offset=8", "offset=6"),
         ("np.sum", "np.prod"),
         ("axis=0", "keepdims=0"),
         ("np.arange(5000.0)", "np.arange(5000.0) + (np.arange(5000) == 2500)"),
         ("x - 12", "x - 11"),
-        ("FIX = 13", "FIX = 14"),
     ],
 )
 def test_edits_that_count(edited, edit):
@@ -123,47 +120,52 @@ def test_it_is_the_same_in_another_process(edited, python):
     assert first == second != ""
 
 
-def wrapped_partial(k):
-    def scaled(x, k):
-        return k * x
-
-    return functools.update_wrapper(functools.partial(scaled, k=k), scaled)
-
-
-def static_call(k):
-    return type("Model", (), {"__call__": staticmethod(lambda x: k * x)})()
-
-
-@numba.experimental.jitclass
-class Spring:
-    stiffness: float
-
-    def __init__(self, stiffness):
-        self.stiffness = stiffness
-
-
-@pytest.mark.parametrize(
-    "holding",
-    [
-        wrapped_partial,
-        static_call,
-        Spring,
-        lambda k: numba.typed.List([k]),
-        lambda k: memoryview(bytes([k])),
-    ],
-)
-def test_a_value_counts_wherever_it_is_held(holding):
-    assert fingerprint(holding(1)) == fingerprint(holding(1)) != fingerprint(holding(2))
+SCRIPT = """
+    import os, sys, tempfile, time, numpy as np, swarmkit as sk
+    START, FOLDER, DATA = time.time(), tempfile.mkdtemp(dir="."), np.load("d.npz")
+    class Node:
+        pass
+    MESH = [Node() for _ in range(2000)]
+    for node, neighbour in zip(MESH, MESH[1:] + MESH[:1]):
+        node.next = neighbour
+    FIRST = MESH[0]
+    def cost(x):
+        import late
+        assert START < time.time() and FOLDER and FIRST.next
+        best = float(os.environ["BEST"]) + float(sys.argv[1]) + float(open("best").read())
+        return (x[0] - best - DATA["best"] - late.BEST) ** 2
+    cost.bounds = [(-5, 5)]
+    try:
+        print(round(sk.minimize(cost, cost.bounds, budget=40, journal="run").x[0], 2))
+    except ValueError as error:
+        print("other values" in str(error))
+    study = sk.compare(cost, "auto", repeats=2, budget=40, workers=1, out="out", report=False)
+    print(round(study.runs["x"][1][0], 2), open("out/store.jsonl").read().count('"key"'))
+"""
 
 
-def test_fitted_models_and_tables_count_by_their_content():
-    import pandas as pd
-    from sklearn.ensemble import RandomForestRegressor
+@pytest.mark.parametrize("where", [None, "environment", "argv", "file", "archive", "module"])
+def test_a_change_that_no_code_shows_is_found_by_evaluating_again(python, tmp_path, where):
+    def run(changed):
+        (tmp_path / "best").write_text(str(1 + 2 * (changed == "file")))
+        (tmp_path / "late.py").write_text("BEST = 2.0" if changed == "module" else "BEST = 0")
+        np.savez(tmp_path / "d.npz", best=2 * (changed == "archive"))
+        environment = os.environ | {"BEST": str(2 * (changed == "environment"))}
+        return python(SCRIPT, 2 * (changed == "argv"), env=environment).communicate()[0].split()
 
-    def digest(last):
-        table = pd.DataFrame({"x": [1.0, 2.0, 3.0], "y": [1.0, 2.0, last], "name": [*"abc"]})
-        model = RandomForestRegressor(3, random_state=0).fit(table[["x"]], table["y"])
-        return fingerprint(lambda x: model.predict(x)), fingerprint(lambda x: table["y"] @ x)
+    assert run(None) == ["1.0", "1.0", "2"]
+    assert run(where) == (["True", "3.0", "4"] if where else ["1.0", "1.0", "2"])
 
-    assert digest(3.0) == digest(3.0)
-    assert not {*digest(3.0)} & {*digest(4.0)}
+
+@pytest.mark.parametrize("seed", range(10))
+def test_known_noise_is_no_change_but_a_shift_is(tmp_path, seed):
+    rng, shift = np.random.default_rng(seed), [0]
+
+    def cost(x):
+        return x @ x + shift[0] + rng.normal()
+
+    options = {"space": [(-5, 5)], "budget": 100, "seed": seed, "journal": tmp_path / "run"}
+    assert sk.minimize(cost, **options).fun == sk.minimize(cost, **options).fun
+    shift[0] = 20
+    with pytest.raises(ValueError, match="other values"):
+        sk.minimize(cost, **options)

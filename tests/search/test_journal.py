@@ -38,7 +38,13 @@ def path(tmp_path):
 @pytest.fixture
 def run(path):
     defaults = {"space": BOX, "optimizer": "lfoa", "budget": 103, "seed": 0, "journal": path}
-    return lambda function, **options: sk.minimize(function, **defaults | options)
+
+    def run(function, **options):
+        """A `Model` is trusted, so that it counts only the search's own evaluations."""
+        trust = isinstance(function, Model) and options.get("journal", path) is not None
+        return sk.minimize(function, **defaults | {"trust_journal": trust} | options)
+
+    return run
 
 
 @pytest.mark.parametrize("name", registry.optimizer_names())
@@ -71,7 +77,8 @@ KILLED = """
                 killer.wait()
             print(x, file=log, flush=True)
             return ((x - shift) ** 2).sum() + len(tags)
-        return sk.minimize(cost, [(-5, 5)] * 2, name, budget=90, journal=name).seed
+        options = {"journal": name, "trust_journal": True}
+        return sk.minimize(cost, [(-5, 5)] * 2, name, budget=90, **options).seed
 
     print(*ThreadPoolExecutor(len(names)).map(search, names))
 """
@@ -98,7 +105,7 @@ def test_a_file_cut_at_any_byte_resumes(run, path):
         stored, model = len(sk.read_journal(path)), Model()
         assert run(model, budget=25).fun == expected.fun
         assert len(model.calls) == 25 - stored
-        assert path.read_bytes() == content
+        assert sk.read_journal(path)["value"].cummin().tolist() == expected.history.tolist()
 
 
 @pytest.mark.parametrize("name", registry.optimizer_names())
@@ -188,7 +195,7 @@ def test_mid_run_it_can_be_read_but_not_written(run, path):
         ({"seed": 1}, "another seed"),
         ({"x0": [1, 1]}, "another x0"),
         ({"maximize": True}, "another direction"),
-        ({"constraints": lambda x: x[0]}, "trust_journal=True"),
+        ({"constraints": lambda x: x[0], "trust_journal": False}, "trust_journal=True"),
     ],
 )
 def test_another_search_is_refused_and_the_file_left_whole(run, path, change, message):
@@ -199,14 +206,14 @@ def test_another_search_is_refused_and_the_file_left_whole(run, path, change, me
     assert path.read_bytes() == content
 
 
-def test_a_changed_function_needs_vouching_for_once(run):
+def test_a_changed_function_needs_vouching_for(run):
     def shifted(shift):
         return lambda x: x[0] - shift
 
     run(shifted(1))
     with pytest.raises(ValueError, match=r"another function.*trust_journal=True"):
         run(shifted(2))
-    assert run(shifted(2), trust_journal=True).fun == run(shifted(2)).fun
+    assert run(shifted(2), trust_journal=True).nfev == 103
     with pytest.raises(ValueError, match="another function"):
         run(shifted(1))
 
@@ -219,15 +226,15 @@ def test_a_function_that_counts_its_calls_resumes_in_the_same_process(run):
         return x[0]
 
     run(cost)
-    assert run(cost, budget=120).nfev == count[0] == 120
+    assert run(cost, budget=120).nfev == count[0] - 2 == 120
 
 
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
         (lambda text: "x,y", "not a swarmkit journal"),
-        (lambda text: text.replace('"version":1', '"version":2'), "format version 2"),
-        (lambda text: text.replace('"place":3,', "", 1), "line 7"),
+        (lambda text: text.replace('"version":2', '"version":3'), "format version 3"),
+        (lambda text: text.replace('"id":3,', "", 1), "line 8"),
     ],
 )
 def test_a_foreign_newer_or_damaged_file_is_left_whole(run, path, damage, message):
@@ -241,9 +248,10 @@ def test_a_foreign_newer_or_damaged_file_is_left_whole(run, path, damage, messag
 def test_the_table_holds_the_users_values_and_the_file_is_strict_json(run, path):
     space = {"value": sk.Int(1, 9), "kind": sk.Choice(["a", None, (1, 2)]), "rate": (0, 1)}
     start = {"value": 3, "kind": (1, 2), "rate": 0.25}
-    run(lambda x: sk.Outcome(math.inf, [2.0]), space=space, x0=start)
+    run(lambda x: sk.Outcome(math.inf, [2.0], [0.0], {"mass": np.int8(3)}), space=space, x0=start)
     first = sk.read_journal(path).iloc[0].to_dict()
     rest = {"kind": "(1, 2)", "value_": math.inf, "violation": 2, "error": "", "segment": 0}
-    assert first == start | rest
+    assert first.pop("seconds") > 0
+    assert first == start | rest | {"constraint_0": 2, "equality_0": 0, "mass": 3}
     for line in path.read_text().splitlines():
         json.loads(line, parse_constant=pytest.fail)

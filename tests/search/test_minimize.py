@@ -12,10 +12,11 @@ from decimal import Decimal
 import numba
 import numpy as np
 import pytest
-from scipy.optimize import Bounds
+from scipy.optimize import Bounds, rosen
 
 import swarmkit as sk
-from swarmkit.search import search as search_module
+from swarmkit.search import driver as driver_module
+from swarmkit.search import jitted
 
 BOX = [(-5, 5)] * 2
 
@@ -201,7 +202,7 @@ def test_max_time_breaks_into_a_slow_batch():
 @pytest.mark.parametrize("name", ["foa", "lfoa", "ga", "pso"])
 def test_with_max_time_alone_the_schedule_gets_to_its_end(name, monkeypatch):
     seen = []  # the clock ticks once for each evaluation
-    monkeypatch.setattr(search_module, "perf_counter", lambda: 1e12 + len(seen))
+    monkeypatch.setattr(driver_module, "perf_counter", lambda: 1e12 + len(seen))
     result = run(lambda x: seen.append(x) or sphere(x), optimizer=name, budget=None, max_time=4000)
     assert result.reason == "max_time"
     assert 4000 <= result.nfev == len(seen) < 4020
@@ -320,3 +321,60 @@ def test_max_time_leaves_out_our_own_compiling(tmp_path):
     )
     cold = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
     assert subprocess.run([sys.executable, "-c", script], env=cold).returncode == 0
+
+
+def test_further_arguments_follow_the_point():
+    assert run(lambda x, a, b: sphere(x) + a - b, args=(5, 2)).fun == pytest.approx(run().fun + 3)
+
+
+@pytest.mark.parametrize("name", ["auto", "pso", "cmaes"])
+def test_known_points_are_learnt_from_but_neither_evaluated_nor_charged(name):
+    seen, known = [], [([x, 1.0], -sphere(np.array([x, 1.0]))) for x in np.linspace(-5, 1, 50)]
+    options = {"optimizer": name, "known": known, "maximize": True, "noisy": False}
+    result = run(lambda x: seen.append(x.tolist()) or -sphere(x), **options)
+    assert (result.nfev, len(seen), result.fun, result.history[0]) == (100, 100, 0, 0)
+    assert not any(x in seen[:10] for x, _ in known)
+
+
+def test_patience_counts_from_the_last_gain():
+    result = run(lambda x: round(sphere(x)), patience=200, budget=10_000)
+    assert (result.reason, result.success) == ("stalled", True)
+    assert 200 <= result.nfev - 1 - result.history.argmin() < 220
+
+
+@pytest.mark.parametrize("vectorized", [False, True])
+def test_the_trials_are_those_of_the_journal(tmp_path, vectorized):
+    def function(x):
+        return sk.Outcome(sphere(x), [x[..., 0] - 4], info={"mass": x[..., 1]})
+
+    result = run(function, keep_trials=True, journal=tmp_path / "run", vectorized=vectorized)
+    assert result.trials.drop(columns="mass").equals(
+        sk.read_journal(tmp_path / "run").drop(columns="mass")
+    )
+    assert result.trials["constraint_0"].equals(result.trials["x0"] - 4)
+    assert result.info["mass"] == result.x[1]
+    with pytest.raises(AttributeError, match="keep_trials"):
+        run().trials  # noqa: B018
+
+
+def test_the_plot_ends_at_the_result():
+    from matplotlib.figure import Figure
+
+    result = run()
+    assert result.plot(Figure().add_subplot()).lines[0].get_xydata()[-1].tolist() == [
+        100,
+        result.fun,
+    ]
+
+
+@pytest.mark.parametrize("options", [{}, {"workers": 2}, {"keep_trials": True}])
+def test_a_function_of_columns_is_caught_even_on_a_square_batch(options):
+    with pytest.raises(ValueError, match="as columns"):
+        run(rosen, [(-5, 5)] * 20, vectorized=True, **options)
+
+
+def test_a_change_inside_numba_costs_only_speed(monkeypatch):
+    expected = run(compiled, [(-4, 4)] * 2).fun
+    monkeypatch.setattr(jitted, "_loop", None)
+    monkeypatch.setattr(jitted, "_can_call_by_address", jitted._can_call_by_address.__wrapped__)
+    assert run(compiled, [(-4, 4)] * 2).fun == expected

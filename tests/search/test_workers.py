@@ -118,7 +118,7 @@ def test_a_timeout_ends_the_sleeper_for_every_optimizer():
 def test_a_jitted_function_is_compiled_before_its_first_timed_call():
     task = cloudpickle.loads(cloudpickle.dumps(Task(numba.njit(lambda x: x[0]), [], False)))
     compiled = task.function.signatures
-    assert task(np.ones((1, 2))) == ([1.0], [0.0])
+    assert task(np.ones((1, 2)))[0][:2] == (1, 0)
     assert task.function.signatures == compiled != []
 
 
@@ -190,6 +190,12 @@ def test_a_dask_worker_is_killed_mid_run(tmp_path):
         result = run(lambda x: time.sleep(0.01) or x.sum(), executor=executor, callback=kill_one)
         assert not running(victim.pid)
         assert np.array_equal(result.history, run(np.sum).history)
+
+        def counted(x, held=np.ones(100_000)):  # noqa: B008
+            held[0] += 1  # only a copy that stays on its worker can count
+            return -held[0]
+
+        assert run(counted, executor=executor, asynchronous=True, noisy=False).fun < -10
 
         def leave_a_file(x):
             return (tmp_path / f"call-{os.urandom(8).hex()}").write_text("")

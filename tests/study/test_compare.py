@@ -46,7 +46,7 @@ def test_every_way_to_give_objectives_and_optimizers(own_file):
     optimizers = ["ga", sk.PSO, sk.LFOA(step=2), "objectives.py:Darts", "DE/1=foa(population=5)"]
     study = sk.compare(given, optimizers, **SMALL)
     assert study.optimizers == ["ga", "PSO", "LFOA(step=2.0)", "objectives.py:Darts", "DE/1"]
-    least = study.runs.groupby("objective")["best"].min().round().to_dict()
+    least = study.runs.groupby("objective")["best"].min().floordiv(1).to_dict()
     assert least == {"slope": 2, "mixed": 1, "objectives.py:noisy": 0, "u": 7}
     assert study.settings["Optimizers"]["DE/1"] == repr(sk.FOA(population=5))
 

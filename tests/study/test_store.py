@@ -18,7 +18,7 @@ OWN = {"objectives": "objectives.py:bowl", "optimizers": ["objectives.py:Darts",
 
 def run(**changes):
     """The study, and how many runs it had to make."""
-    before = len(STORE.read_bytes().splitlines()) if STORE.exists() else 1
+    before = STORE.read_bytes().count(b"\n") if STORE.exists() else 1
     settings = OWN | {"repeats": 2, "budget": 40, "workers": 1, "out": "out", "report": False}
     study = sk.compare(**settings | changes)
     return study, len(STORE.read_bytes().splitlines()) - before

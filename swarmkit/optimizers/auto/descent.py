@@ -8,12 +8,12 @@ from swarmkit._core.arrays import Floats
 from swarmkit._core.compiled import fast_kernel, kernel
 from swarmkit._core.linalg import dot
 from swarmkit.optimizers.base import Problem
-from swarmkit.optimizers.line import next_length
 
 _DIFFERENCE = 1e-8
 _FIRST_REACH = 0.1
 _BOLDNESS = 1000.0  # BFGS shortens steps that are too long far sooner than it lengthens short ones
 _RUGGED = 1e-3  # three steps that get no further than this are on a rough surface, not a slope
+_MOST_TRIALS, _NEAR_ENOUGH = 12, 0.15  # along one line. A gradient costs so much that a few pay.
 
 
 class Descent:
@@ -30,6 +30,7 @@ class Descent:
         self.inverse = np.zeros((len(x), len(x)))  # of the Hessian; 0 until a step shows its scale
         self.gradient, self.step, self.direction = np.zeros((3, len(x)))
         self.central, self.reach, self.slope = False, _FIRST_REACH, 0.0
+        self.is_blind = False  # whether small steps changed no digit, as in rounded output
         self.line: dict[float, float] = {}  # the cost at each length, during a line search
         # Lengths are tried two at a time, or more if there are the workers for it.
         spare = np.arange(np.clip(problem.batch, 2, 16))
@@ -51,8 +52,10 @@ class Descent:
         costs = _feasible_costs(costs, violations)
         if self.line:
             self.line.update(zip(self.lengths.tolist(), costs.tolist(), strict=True))
-            length = next_length(self.line, self.slope)
+            length = _next_length(self.line, self.slope)
         else:
+            if len(self.costs) == 1:
+                self.is_blind = bool(np.mean(costs == self.costs[0]) > 0.5)
             self.slope = _aim(
                 self.x, self.costs[-1], points, costs,
                 self.step, self.reach, self.gradient, self.inverse, self.direction,
@@ -171,3 +174,26 @@ def _turn(direction: Floats, inverse: Floats, gradient: Floats, x: Floats, reach
 @kernel
 def _blocked(x: float, step: float) -> bool:
     return (x == 0 and step < 0) or (x == 1 and step > 0)
+
+
+def _next_length(line: dict[float, float], slope: float) -> float:
+    """The length to try next, given three costs or more and the slope at 0; 0 for no more."""
+    if len(line) > _MOST_TRIALS:
+        return 0.0
+    lengths = sorted(line)
+    best = min(lengths, key=line.__getitem__)
+    place = lengths.index(best)
+    if place == 0:
+        far = lengths[1]
+        bend = line[far] - line[0.0] - slope * far
+        guess = -slope * far * far / (2 * bend) if bend > 0 else math.inf
+        return min(far / 2, max(far / 50, guess))
+    a, b, c = lengths[min(place - 1, len(line) - 3) :][:3]
+    left, right = (line[b] - line[a]) / (b - a), (line[c] - line[b]) / (c - b)
+    bend = (right - left) / (c - a)
+    guess = (a + b - left / bend) / 2 if bend > 0 else math.inf
+    if best < lengths[-1] and (len(line) > 3 or not guess < lengths[place + 1]):
+        return 0.0
+    guess = min(guess, 5 * best)
+    is_new = guess > 0 and abs(guess - best) > _NEAR_ENOUGH * best and guess not in line
+    return guess if is_new else 0.0

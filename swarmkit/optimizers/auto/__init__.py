@@ -1,0 +1,41 @@
+"""The default optimizer, which hands the budget from one method to the next."""
+
+from typing import ClassVar
+
+from swarmkit._core.arrays import Floats
+from swarmkit.optimizers.auto.relay import Relay
+from swarmkit.optimizers.base import Optimizer, Problem, Scored
+
+
+class Auto(Optimizer[Relay]):
+    """Local models, BFGS, an axis search, CMA-ES and DE, each where it is likely to pay.
+
+    It goes by the dimension, the budget, the kinds of variable and of output, and its progress. It
+    has no settings.
+    """
+
+    reads_details: ClassVar[bool] = True
+
+    def start(self, problem: Problem, seed: int) -> Relay:
+        """Begin with a small random sample."""
+        return Relay(problem, seed)
+
+    def ask(self, state: Relay) -> Floats:
+        """The present stage's points."""
+        return state.ask()
+
+    def tell(self, state: Relay, points: Floats, costs: Floats, violations: Floats) -> None:
+        """Pass the scores of the last `ask` to its stage."""
+        state.tell(points, costs, violations)
+
+    def learn(self, state: Relay, scored: Scored) -> None:
+        """Pass any scores to the stages that asked for them."""
+        state.learn(scored)
+
+    def recommend(self, state: Relay) -> Floats | None:
+        """The centre of the last run."""
+        return state.schedule.favourite()
+
+    def remark(self, state: Relay) -> str:
+        """Whether it had converged, or was still improving."""
+        return state.remark()

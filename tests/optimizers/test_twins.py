@@ -1,0 +1,160 @@
+"""Each compiled update against its formula in plain NumPy, on the same random numbers."""
+
+import numpy as np
+import pytest
+
+import swarmkit as sk
+from swarmkit.optimizers import rng as random
+from swarmkit.optimizers.auto import descent
+from swarmkit.optimizers.auto.model import CUBIC, VAGUE, Model
+from swarmkit.optimizers.auto.step import best_step
+from swarmkit.optimizers.cmaes import Evolution
+
+DIM, BUDGET = 5, 400
+NONE = np.zeros(DIM)
+PROBLEM = sk.Problem(DIM, BUDGET, NONE.astype(int), NONE > 0, NONE, NONE + 1, np.empty((0, DIM)))
+
+
+def costs_of(points):
+    return np.square(points - 0.4) @ np.arange(1, DIM + 1)
+
+
+def after(optimizer, generations):
+    state = optimizer.start(PROBLEM, 0)
+    for _ in range(generations):
+        points = optimizer.ask(state)
+        optimizer.tell(state, points, costs_of(points), np.zeros(len(points)))
+    return state
+
+
+def uniform(rng, *shape):
+    random.fill_uniform(rng, out := np.empty(shape))
+    return out
+
+
+def mirrored(x):
+    return abs(x - 2 * np.rint(x / 2))
+
+
+def test_pso():
+    pso = sk.PSO()
+    state = after(pso, 3)
+    x, (own, social) = state.positions.copy(), uniform(state.rng.copy(), 2, 20, DIM)
+    bests, costs = state.bests.copy(), state.costs.copy()
+    v = (0.9 - 0.5 * 60 / BUDGET) * state.velocities + 1.5 * own * (bests - x)
+    v = (v + 1.7 * social * (bests[costs.argmin()] - x)).clip(-0.2, 0.2)
+    moved = pso.ask(state)
+    assert moved == pytest.approx(mirrored(x + v))
+    assert state.velocities == pytest.approx(np.where(mirrored(x + v) == x + v, v, -v))
+    pso.tell(state, moved, costs_of(moved), np.zeros(20))
+    assert state.bests == pytest.approx(np.where((costs_of(moved) <= costs)[:, None], moved, bests))
+
+
+def test_ga():
+    ga = sk.GA()
+    state = after(ga, 3)
+    rng, parents, costs = state.rng.copy(), state.parents.copy(), state.costs.copy()
+    shares, draws = 2 * uniform(rng, 20, DIM) - 0.5, uniform(rng, 20, 5)
+    a, b, c, d = (20 * draws[:, :4]).astype(int).T
+    mothers = np.where(costs[a] < costs[b], a, b)
+    fathers = np.where(draws[:, 4] < 0.7, np.where(costs[c] < costs[d], c, d), mothers)
+    children = mirrored(parents[mothers] + shares * (parents[fathers] - parents[mothers]))
+    mutates = uniform(rng, 20, DIM) < 0.1
+    side, r = uniform(rng, mutates.sum(), 2).T
+    children[mutates] += ((side >= 0.5) - children[mutates]) * (1 - r ** ((1 - 60 / BUDGET) ** 5))
+    assert ga.ask(state) == pytest.approx(children)
+    new = costs_of(children)
+    ga.tell(state, children, new, np.zeros(20))
+    new[new.argmax()] = min(new.max(), costs.min())
+    assert np.sort(state.costs) == pytest.approx(np.sort(new))
+
+
+def test_de():
+    de = sk.DE(population=12)
+    state = after(de, 20)
+    rng, x, progress = state.rng.copy(), state.members.copy(), state.spent / BUDGET
+    assert 0.4 < progress < 0.6
+    size, memory, costs = len(x), state.memory.copy(), state.costs.copy()
+    pool, trials, controls = np.vstack([x, state.archive[: state.archived]]), [], []
+    for i, chances in enumerate(uniform(rng, size, DIM)):
+        (mean_f, mean_cr), f = memory[random.below(rng, 5)], 0
+        while f <= 0:
+            f = min(mean_f + 0.1 * random.normal(rng) / random.normal(rng), 0.7)
+        cr = np.clip(mean_cr + 0.1 * random.normal(rng), 0.6 * (progress < 0.5), 1)
+        pbest = costs.argsort()[random.below(rng, max(2, round(size * (0.25 - progress / 8))))]
+        a, b = np.delete(range(size), i)[random.below(rng, size - 1)], i
+        while b in (i, a):
+            b = random.below(rng, len(pool))
+        chances[random.below(rng, DIM)] = -1
+        u = np.where(chances < cr, x[i] + 1.2 * f * (x[pbest] - x[i]) + f * (x[a] - pool[b]), x[i])
+        trials.append(np.where(u == u.clip(0, 1), u, (x[i] + (u > 1)) / 2))
+        controls.append((f, cr))
+    trials, controls, slot = np.array(trials), np.array(controls), state.slot
+    assert de.ask(state) == pytest.approx(trials)
+    de.tell(state, trials, costs_of(trials), np.zeros(size))
+    survivors = np.sort(np.minimum(costs, costs_of(trials)))
+    assert np.sort(state.costs) == pytest.approx(survivors[: len(state.costs)])
+    gains = (costs - costs_of(trials)).clip(0)
+    assert state.memory[slot] == pytest.approx(
+        (memory[slot] + gains @ controls**2 / (gains @ controls)) / 2
+    )
+
+
+def test_cmaes():
+    run = Evolution(random.new_rng(0), PROBLEM, NONE + 0.45, 0.02, 8)
+    mu_eff, c_s, d_s, c_c, c_1, c_mu, chi = run.rates
+    mean, sigma, C, p_s, p_c, w = NONE + 0.45, 0.02, np.eye(DIM), NONE, NONE, run.weights
+    for generation in range(1, 13):
+        L, rng = np.linalg.cholesky(C), run.rng.copy()
+        z = np.array([[random.normal(rng) for _ in range(DIM)] for _ in range(8)])
+        points = run.ask()
+        assert points == pytest.approx(mean + sigma * z @ L.T)
+        z = z[costs_of(points).argsort()]
+        run.tell(points, costs_of(points), np.zeros(8))
+        y = z @ L.T
+        mean = mean + sigma * w[:4] @ y[:4]
+        p_s = (1 - c_s) * p_s + np.sqrt(c_s * (2 - c_s) * mu_eff) * w[:4] @ z[:4]
+        length = np.linalg.norm(p_s)
+        h = length / np.sqrt(1 - (1 - c_s) ** (2 * generation)) < (1.4 + 2 / (DIM + 1)) * chi
+        p_c = (1 - c_c) * p_c + h * np.sqrt(c_c * (2 - c_c) * mu_eff) * w[:4] @ y[:4]
+        active = w * np.where(w < 0, DIM / np.square(z).sum(axis=1), 1)
+        C = C * (1 + c_1 * (1 - h) * c_c * (2 - c_c) - c_1 - c_mu * w.sum())
+        C += c_1 * np.outer(p_c, p_c) + c_mu * (y.T * active) @ y
+        sigma *= np.exp(c_s / d_s * (length / chi - 1))
+        assert (run.sigma, *run.mean) == pytest.approx((sigma, *mean))
+
+
+def test_bfgs():
+    rng = np.random.default_rng(0)
+    root, s = rng.normal(size=(DIM, DIM)), rng.normal(size=DIM)
+    inverse, y = root @ root.T, s + 0.3 * rng.normal(size=DIM)
+    left = np.eye(DIM) - np.outer(s, y) / (s @ y)
+    expected = left @ inverse @ left.T + np.outer(s, s) / (s @ y)
+    descent._update(inverse, s, y)
+    assert inverse == pytest.approx(expected)
+
+
+def test_the_model_is_the_posterior_mean():
+    rng = np.random.default_rng(0)
+    U = rng.normal(0, 0.4, (14, DIM))
+    changes = np.column_stack([U.sum(axis=1) + np.square(U).sum(axis=1), rng.normal(size=14)])
+    K = VAGUE * U @ U.T + (U @ U.T) ** 2 + np.diag(CUBIC * np.square(U).sum(axis=1) ** 3)
+    model, u = Model(U, changes), rng.normal(size=DIM)
+    assert model.slopes == pytest.approx(VAGUE * U.T @ np.linalg.solve(K, changes), rel=1e-3)
+    assert model.bend(u) == pytest.approx((U @ u) ** 2 @ np.linalg.solve(K, changes), rel=1e-3)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_the_step_meets_the_conditions_for_a_minimum(seed):
+    rng = np.random.default_rng(seed)
+    slope, bends, rows = (
+        5 * rng.normal(size=DIM),
+        rng.uniform(0.5, 9, DIM),
+        rng.normal(size=(9, DIM)),
+    )
+    room = rows @ rng.normal(size=DIM) + rng.random(9)
+    u, prices = best_step(slope, bends, rows, room, 9, 1e3)
+    assert (prices >= 0).all()
+    assert (rows @ u <= room + 1e-5).all()
+    assert prices * (rows @ u - room) == pytest.approx(0, abs=1e-3)
+    assert slope + bends * u + prices @ rows == pytest.approx(0, abs=1e-6)
