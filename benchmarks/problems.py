@@ -9,9 +9,7 @@ from numpy import arctan, cos, exp, pi, sin
 
 import swarmkit as sk
 
-CEC2006 = [
-    number for number in range(1, 25) if number not in (20, 22)
-]  # those two have no solution
+CEC2006 = [*range(1, 20), 21, 23, 24]  # 20 and 22 have no known solution
 
 
 def cec2006(number):

@@ -103,6 +103,16 @@ def check_batch(optimizer: Optimizer[Any]) -> None:
     _require(size >= 128, f"it gave {size} points when 128 were wanted")
 
 
+def check_any_order(optimizer: Optimizer[Any]) -> None:
+    """It goes on when points are asked for while others are out, and come back in any order."""
+    search, rng = Search(_BOX, optimizer, budget=300, seed=0), np.random.default_rng(0)
+    out: list[Floats] = []
+    while not search.done:
+        out += [*search.ask(8 - len(out))]
+        x = out.pop(rng.integers(len(out)))
+        search.tell([_bowl(x)], [x])
+
+
 CHECKS = (
     check_sizes,
     check_seed,
@@ -113,6 +123,7 @@ CHECKS = (
     check_spaces,
     check_starts,
     check_batch,
+    check_any_order,
 )
 
 

@@ -104,9 +104,8 @@ class Optimizer(BaseModel, ABC, Generic[State]):
     """
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-    reads_details: ClassVar[bool] = (
-        False  # if so, `learn` gets whole batches too, with their outputs
-    )
+    # If so, `learn` gets whole batches too, with their outputs.
+    reads_details: ClassVar[bool] = False
 
     def __class_getitem__(cls, state: Any) -> Any:
         # The state's type is for checkers. pydantic would make a class that workers cannot import.

@@ -86,7 +86,8 @@ class Evolution:
     def tell(self, points: Floats, costs: Floats, violations: Floats) -> None:
         """Adapt the distribution."""
         self.generation += 1
-        if self.generation <= _EARLY or points is not self.points:
+        is_own = points is self.points or points.base is self.points
+        if self.generation <= _EARLY or not is_own:
             inject(points, self.mean, self.sigma, self.factor, self.z, self.y)
         self.sigma, best, median = adapt(
             self.rates, self.weights, self.generation,

@@ -24,6 +24,7 @@ from swarmkit.search.trials import Trials
 from swarmkit.space import Space
 
 _PILOT = 8  # the evaluations that first measure the pace, when only the time is limited
+_HICCUP = 0.25  # seconds that an ending begins early, so that a busy machine cannot cut it off
 
 
 def default_budget(dim: int) -> int:
@@ -193,8 +194,9 @@ class Driver:
             self._next_check = 0
             if perf_counter() >= self.deadline:
                 self.stop("max_time")
-            elif self._fitting() < 1.5 * self._reserve(archive.nfev) < archive.nfev:
-                self._close("max_time")
+            elif 0 < (wanted := 1.5 * self._reserve(archive.nfev)) < archive.nfev:
+                if self._fitting(min(self.max_time / 10, _HICCUP)) < wanted:
+                    self._close("max_time")
 
     def _close(self, reason: Reason) -> None:
         """Stop, after the ending if there is one."""
@@ -252,10 +254,12 @@ class Driver:
         planned = int(fitting) if fitting < 100 * count else 10 * count
         return max(planned, self._setting.batch, self._setting.asynchronous, _PILOT)
 
-    def _fitting(self) -> float:
+    def _fitting(self, spare: float = 0.0) -> float:
+        """How many evaluations fit in the time that is left, less `spare` seconds."""
         now, (nfev, then) = perf_counter(), self._mark
         count = self.archive.nfev - nfev
-        return (self.deadline - now) * count / max(now - then, 1e-9) if count else math.inf
+        left = self.deadline - spare - now
+        return left * count / max(now - then, 1e-9) if count else math.inf
 
     def _elites(self) -> Trials:
         elites = self.archive.elites[self.archive.elites[:, 0] < math.inf]

@@ -129,6 +129,15 @@ def match_name(name: str, names: Collection[str]) -> str | None:
     return similar[0] if len(similar) == 1 else None
 
 
+def look_alike(names: Iterable[str]) -> list[str]:
+    """The first few names that differ only in case, spacing, typography or a final stop."""
+    spellings: dict[str, list[str]] = {}
+    for name in names:
+        if plain(name) not in MISSING:
+            spellings.setdefault(loosely(name).rstrip("."), []).append(name)
+    return next((same for same in spellings.values() if same[1:]), [])
+
+
 def listed(items: Iterable[object], most: int = 10) -> str:
     """The first few items, for a message."""
     texts = [repr(item) if isinstance(item, str) else str(item) for item in items]

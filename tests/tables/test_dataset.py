@@ -159,3 +159,11 @@ def test_a_code_for_the_target_is_left_out(load, faults):
     faults.insert(0, "code", np.repeat([7, 3, 5], 20))
     assert "Left out 'code': it is the target in another form" in load(faults).notes[0]
     assert "code" in load(faults, use="code").features
+
+
+@pytest.mark.parametrize("spelling", ["South", "south.", "\N{FULLWIDTH LATIN SMALL LETTER S}outh"])
+def test_categories_that_look_alike_are_named(load, faults, spelling):
+    faults.loc[:4, "site"] = spelling
+    (note,) = load(faults).notes
+    assert repr(spelling) in note
+    assert "'south'" in note

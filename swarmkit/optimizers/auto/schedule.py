@@ -24,10 +24,7 @@ from swarmkit.optimizers.rng import Rng
 # The most variables for BFGS and the axis search; for models that must beat BFGS, that have no
 # such rival, and that have constraints or residuals to go by.
 _MOST_SQUARE, _MOST_RIVALLED, _MOST_MODELLED, _MOST_WITH_OUTPUTS = 2000, 12, 30, 100
-_SCARCE, _AMPLE = (
-    150,
-    3000,
-)  # budgets: with no room for a polish, and with room for what seldom pays
+_SCARCE, _AMPLE = 150, 3000  # budgets: with no room for a polish; with room for what seldom pays
 _DESCENT, _SHORT_DESCENT, _MODELLING, _RADIUS = 400, 80, 250, 0.2
 _BEFORE_AXES, _LEAST_FOR_AXES = 9, 12
 _MODEL_SHARE, _MOST_MODELLING = 0.7, 1000

@@ -7,6 +7,7 @@ from swarmkit.optimizers.base import Problem
 
 _WIDE = 1e5  # times its smaller bound, or 1: a range past this may hide whole decades
 _LINEAR = 1e-4  # of a range that starts near 0, below which it is linear again
+_FINEST = 1e-100  # of a range, which keeps the quotients finite
 _HIDDEN = 0.003  # of a range
 _UNEVEN = 5  # the widest range over the narrowest
 
@@ -22,8 +23,11 @@ class Warp:
     def __init__(self, problem: Problem) -> None:
         lower, span = problem.lower, problem.upper - problem.lower
         near = np.minimum(abs(lower), abs(problem.upper))
-        unit = np.where(near > 0, np.minimum(near, 1.0), 1.0)
-        is_linear, starts_near_0 = (problem.counts == 0) & ~problem.log, near < span / 100
+        unit = np.where(near > 0, near.clip(_FINEST * span, 1.0), 1.0)
+        is_linear, starts_near_0 = (
+            (problem.counts == 0) & ~problem.log & (span > _FINEST),
+            near < span / 100,
+        )
         is_wide = is_linear & (near < span) & (span > _WIDE * np.where(starts_near_0, unit, 1e3))
         self.axes = np.flatnonzero(is_wide | (is_linear & starts_near_0))
         self._unit = np.minimum(_LINEAR * span, np.where(is_wide, unit, np.inf))[self.axes]
