@@ -46,13 +46,16 @@ def race(benchmark, request):
     """race(ours, {name: peer}) times calls without arguments, and returns {name: seconds}.
 
     `per` divides each time, as by a number of evaluations, after `less` seconds are taken off it.
+    A slow peer may do only the `peer_share` of our work.
     """
 
-    def run(ours, peers=None, *, rounds=5, warmup=1, per=1, less=0.0):
+    def run(ours, peers=None, *, rounds=5, warmup=1, per=1, less=0.0, peer_share=1.0):
         rounds = 1 if request.config.getoption("--quick") else rounds
         benchmark.pedantic(ours, rounds=rounds, warmup_rounds=warmup)
         times = {"swarmkit": benchmark.stats.stats.min}
-        times |= {name: least_time(peer, rounds) for name, peer in (peers or {}).items()}
+        times |= {
+            name: least_time(peer, rounds) / peer_share for name, peer in (peers or {}).items()
+        }
         times = {name: (seconds - less) / per for name, seconds in times.items()}
         benchmark.extra_info.update(times)
         RATIOS.append((request.node.name.removeprefix("test_"), times))

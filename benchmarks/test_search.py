@@ -175,6 +175,31 @@ def test_ask_tell(race, name, dim, population):
     race(run, {"fcmaes": peer}, per=BUDGET)
 
 
+@pytest.mark.parametrize("size", [20, 100, pytest.param(1000, marks=pytest.mark.large)])
+@pytest.mark.parametrize("name", ["auto", "annealing", "ga"])
+@pytest.mark.parametrize("kind", [sk.Permutation, sk.Bits])
+def test_orders_and_bits(race, figure, kind, name, size):
+    """pymoo is at its fastest with 100 members."""
+    pytest.importorskip("pymoo")
+    from benchmarks.discrete_quality import pymoo
+
+    weights, space = np.random.default_rng(0).normal(size=size), kind(size)
+
+    @numba.njit
+    def cost(x):
+        total = 0.0
+        for i in range(size):
+            total += weights[i] * (x[i] - 0.5) * (x[i - 1] - 0.5)
+        return total
+
+    def peer():
+        pymoo(lambda rows: np.array([*map(cost, rows)]), space, BUDGET // 10, 0, 100)
+
+    run = functools.partial(sk.minimize, cost, space, name, budget=BUDGET, seed=0)
+    race(run, {"pymoo": peer}, per=BUDGET, peer_share=0.1)
+    figure(peak_megabytes=peak_megabytes(run))
+
+
 def test_scipy_method(race):
     start = np.zeros(10)
     method = sk.scipy_method(sk.DE(population=20), budget=BUDGET, seed=0, batch=20)

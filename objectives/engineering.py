@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 from swarmkit._core.arrays import Floats
 from swarmkit.objective import Objective, Outcome
-from swarmkit.variables import Int
+from swarmkit.space.variables import Int
 
 
 def welded_beam(seed: int = 0) -> Objective:

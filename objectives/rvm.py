@@ -18,12 +18,14 @@ from swarmkit.rvm.machine import train
 from swarmkit.rvm.predictor import Predictor
 from swarmkit.rvm.scaling import fitted_scaler
 from swarmkit.rvm.tasks import first_twins, plan
+from swarmkit.space.variables import Bits, Float
 from swarmkit.tables import bundled
 from swarmkit.tuning.splits import Ties, ties_of
 
 WIDTHS = (0.0, 500.0)
 TEST_SHARE = 0.3
 FOLDS = 5
+_LEFT_OUT = 1e200
 _MEANING = "cross-validated accuracy on the training rows"
 
 
@@ -32,6 +34,7 @@ def rvm(
     seed: int = 0,
     *,
     per_feature: bool = False,
+    select: bool = False,
     scale: bool = True,
     **reading: Any,
 ) -> Objective:
@@ -43,6 +46,7 @@ def rvm(
         data: The name of a bundled set, the path of a table, or (X, y).
         seed: Fixes the split and the folds.
         per_feature: One width for each feature.
+        select: Choose the features too. A point is then a dict of `features`, as bits, and `width`.
         scale: Standardise the features by the training rows.
         reading: For a table: `target`, `drop`, `group`, `time`, `shuffle` and `layout`.
     """
@@ -54,20 +58,23 @@ def rvm(
     if scale:
         features = np.asarray(fitted_scaler(features[training]).transform(features))
     fitness = Fitness(features[training], numbers[training], classes, splits, multiclass="sum")
+    count, is_single = features.shape[1], not (per_feature or select)
+    chosen = {
+        "features": Bits(count),
+        "width": Float(*WIDTHS, shape=count if per_feature else None),
+    }
     return Objective(
-        fitness,
-        [WIDTHS] * (features.shape[1] if per_feature else 1),
+        _OfSubset(fitness) if select else fitness,
+        chosen if select else [WIDTHS] * (count if per_feature else 1),
         f"rvm:{name}",
         vectorized=True,
         holdout=_Holdout(fitness, features[test], numbers[test]),
-        canonical=rounded,
+        canonical=_rounded_subset if select else rounded,
         noisy=False,
-        score=Score(
-            "fitness", _MEANING, _accuracy, "test accuracy", "" if per_feature else "width"
-        ),
-        cache=None if per_feature else _Widths(fitness),
+        score=Score("fitness", _MEANING, _accuracy, "test accuracy", "width" if is_single else ""),
+        cache=_Widths(fitness) if is_single else None,
         facts={
-            "features": features.shape[1],
+            "features": count,
             "classes": classes,
             "training rows": len(training),
             "test rows": len(test),
@@ -75,6 +82,26 @@ def rvm(
         }
         | ({"notes": " ".join(notes)} if notes else {}),
     )
+
+
+def _widths(point: Any) -> Any:
+    """Of one point or of many. A feature that is left out is so wide that it has no effect."""
+    if not isinstance(point, Mapping):
+        return point
+    kept = np.asarray(point["features"], bool)
+    return np.where(kept, np.reshape(point["width"], (*kept.shape[:-1], -1)), _LEFT_OUT)
+
+
+def _rounded_subset(point: Mapping[str, Any]) -> dict[str, Any]:
+    return {**point, "width": rounded(point["width"]).tolist()}
+
+
+@dataclass(frozen=True, eq=False)
+class _OfSubset:
+    fitness: Fitness
+
+    def __call__(self, points: Mapping[str, Any]) -> Floats:
+        return self.fitness(_widths(points))
 
 
 def _accuracy(errors: Floats) -> Floats:
@@ -103,9 +130,9 @@ class _Holdout:
     features: Floats
     numbers: Ints
 
-    def __call__(self, widths: ArrayLike) -> float:
+    def __call__(self, point: Any) -> float:
         known, kernel, classes = self.fitness.features, self.fitness.kernel, self.fitness.classes
-        width = checked_width(rounded(widths), known.shape[1])
+        width = checked_width(rounded(_widths(point)), known.shape[1])
         tasks = plan(np.arange(len(known)), self.fitness.targets, classes, first_twins(known))
         machine = train(kernel.between(known, known, width), tasks)
         votes = Predictor.of(machine, known, kernel, width).probabilities(

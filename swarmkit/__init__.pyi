@@ -5,6 +5,7 @@ from .integration.scipy_method import scipy_method as scipy_method
 from .integration.search_cv import SwarmSearchCV as SwarmSearchCV
 from .objective import Objective as Objective
 from .objective import Outcome as Outcome
+from .optimizers.annealing import SimulatedAnnealing as SimulatedAnnealing
 from .optimizers.auto import Auto as Auto
 from .optimizers.base import Optimizer as Optimizer
 from .optimizers.base import Problem as Problem
@@ -24,13 +25,15 @@ from .search.minimize import maximize as maximize
 from .search.minimize import minimize as minimize
 from .search.result import Result as Result
 from .search.search import Search as Search
+from .space.variables import Bits as Bits
+from .space.variables import Choice as Choice
+from .space.variables import Float as Float
+from .space.variables import Int as Int
+from .space.variables import Permutation as Permutation
 from .study.compare import compare as compare
 from .study.results import Study as Study
 from .tables.model_file import load_model as load_model
 from .tuning.tuned import TunedRVC as TunedRVC
 from .tuning.tuned import TunedRVR as TunedRVR
-from .variables import Choice as Choice
-from .variables import Float as Float
-from .variables import Int as Int
 
 __version__: str

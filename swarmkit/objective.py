@@ -1,10 +1,14 @@
 """A function to minimise, with what a search or a study needs to know about it."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Protocol
 
 import numpy as np
+
+from swarmkit.space.variables import Float, Variable
+
+_NUMBERS = int, float, np.number, np.ndarray
 
 
 @dataclass(frozen=True)
@@ -98,21 +102,32 @@ class Objective:
 
     def __call__(self, x: Any) -> Any:
         """The cost of one point, or its `Outcome`."""
-        point: Any = x if isinstance(x, Mapping) else np.array(x, dtype=float, ndmin=1)
-        if not self.vectorized or np.ndim(point) > 1:
+        whole = self.space if isinstance(self.space, Variable) else Float(0, 1, shape=1)
+        point: Any = x if isinstance(x, Mapping) else np.array(x, whole.dtype, ndmin=1)
+        if not self.vectorized or np.ndim(point) > len(whole.layout):
             return self.function(point)
         if isinstance(x, Mapping):
-            result = self.function({name: column([value]) for name, value in x.items()})
+            result = self.function(columns([x], {**self.space, **x}))
         else:
-            result = self.function(point[None, :])
+            result = self.function(point[None])
         if isinstance(result, Outcome):
             limits = np.ravel(result.constraints), np.ravel(result.equalities)
             return Outcome(np.ravel(result.cost).item(), *limits, result.info)
         return float(np.ravel(result).item())
 
 
-def column(values: list[Any]) -> Any:
-    """One variable's values as a vectorized function gets them: as numbers, or else as objects."""
-    if all(isinstance(value, int | float | np.number) for value in values):
-        return np.array(values)
-    return np.fromiter(values, object)
+def columns(points: Sequence[Mapping[Any, Any]], names: Iterable[Any]) -> dict[Any, Any]:
+    """Dicts as a vectorized function gets them: an array of numbers, or of objects, for each name.
+
+    Where a variable does not apply, a number is NaN and an object is None.
+    """
+    return {name: _column(points, name) for name in names}
+
+
+def _column(points: Sequence[Mapping[Any, Any]], name: Any) -> Any:
+    given = [x[name] for x in points if name in x]
+    shapes = {getattr(value, "shape", ()) for value in given} or {()}
+    if len(shapes) > 1 or not all(isinstance(value, _NUMBERS) for value in given):
+        return np.fromiter((x.get(name) for x in points), object)
+    gap = np.full(shapes.pop(), np.nan)
+    return np.array([x.get(name, gap) for x in points])

@@ -18,7 +18,7 @@ from swarmkit.objective import Outcome
 from swarmkit.optimizers.base import Optimizer
 from swarmkit.search.minimize import minimize
 from swarmkit.search.search import Search
-from swarmkit.variables import Choice, Float, Int
+from swarmkit.space.variables import Bits, Choice, Float, Int, Permutation
 
 _BOX = [(-5.0, 5.0)] * 3
 
@@ -91,6 +91,16 @@ def check_spaces(optimizer: Optimizer[Any]) -> None:
         minimize(lambda x: Outcome(sum(x.values())), space, optimizer, budget=200, seed=0)
 
 
+def check_structures(optimizer: Optimizer[Any]) -> None:
+    """It takes orders, bits, steps, arrays and conditions, alone and together."""
+    parts = {"order": Permutation(6), "bits": Bits(9), "grid": Float(0, 1, step=0.25, shape=(2, 2))}
+    for part in parts.values():
+        minimize(lambda x: float(x.flat[0]), part, optimizer, budget=200, seed=0)
+    extra = {"kind": Choice(["a", "b"]), "rate": Float(0, 1, when={"kind": "a"})}
+    for space in extra, parts | extra:
+        minimize(lambda x: x.get("rate", 0.5), space, optimizer, budget=200, seed=0)
+
+
 def check_starts(optimizer: Optimizer[Any]) -> None:
     """It takes starting points, even on the bounds and more than one batch holds."""
     for count in 1, 150:
@@ -121,6 +131,7 @@ CHECKS = (
     check_hard_costs,
     check_violations,
     check_spaces,
+    check_structures,
     check_starts,
     check_batch,
     check_any_order,

@@ -1,7 +1,7 @@
 """The interface that every algorithm implements."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Generic, TypeVar
 
@@ -43,6 +43,9 @@ class Problem:
         noisy: Whether one point can give different costs.
         tolerance: How closely an equality must be met.
         log: Which variables are on a log scale.
+        orders: For each permutation, its first axis and the one past its last. Those are continuous
+            keys, one for each item, and the items go in the order of their keys.
+        applies: If some variables have a `when`, tells which axes matter at a point.
     """
 
     dim: int
@@ -56,11 +59,21 @@ class Problem:
     noisy: bool = False
     tolerance: float = 1e-4
     log: Bools = field(default_factory=lambda: np.zeros(1, bool))
+    orders: Ints = field(default_factory=lambda: np.zeros((0, 2), np.int64))
+    applies: Callable[[Floats], Bools] | None = None
 
     @property
     def counts(self) -> Ints:
         """As `levels`, but 1 for a continuous variable that is fixed."""
         return np.where(self.lower == self.upper, 1, self.levels)
+
+    @property
+    def is_key(self) -> Bools:
+        """Which axes belong to a permutation."""
+        is_key = np.zeros(self.dim, bool)
+        for start, stop in self.orders:
+            is_key[start:stop] = True
+        return is_key
 
 
 @dataclass(slots=True)
@@ -124,7 +137,7 @@ class Optimizer(BaseModel, ABC, Generic[State]):
         """Update `state` in place from the points that were really evaluated.
 
         They are those of the last `ask`, in order, except that starting points replace the first
-        ones of a run, and that unseen points replace repeats in a space smaller than the budget.
+        ones of a run, and that unseen points replace repeats.
         Costs are minimised, never NaN and perhaps +inf. A violation is 0 where all constraints are
         met, and +inf where the evaluation failed. The batch that ends the run is not told.
         """

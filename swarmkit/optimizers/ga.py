@@ -1,11 +1,12 @@
 """A real-coded genetic algorithm.
 
 Tournaments of two, blend crossover (Eshelman and Schaffer 1993), non-uniform mutation
-(Michalewicz 1992) and one elite.
+(Michalewicz 1992) and one elite. `heredity.py` has what differs for orders, bits and choices.
 """
 
 import math
 from dataclasses import dataclass
+from typing import get_args
 
 import numpy as np
 from pydantic import Field
@@ -14,6 +15,8 @@ from swarmkit._core.arrays import Floats, Ints
 from swarmkit._core.compiled import kernel, light_kernel
 from swarmkit.optimizers.base import Optimizer, Problem, Scored
 from swarmkit.optimizers.box import reflect
+from swarmkit.optimizers.crossovers import Name
+from swarmkit.optimizers.heredity import Heredity, inherit
 from swarmkit.optimizers.hops import Hops, hop, hops_of
 from swarmkit.optimizers.ranking import best_index, better, worst_index
 from swarmkit.optimizers.rng import Rng, below, fill_uniform, new_rng, uniform
@@ -26,6 +29,8 @@ class Family:
     rng: Rng
     budget: int
     hops: Hops | None
+    heredity: Heredity | None
+    couples: Ints  # each child's parents
     children: Floats
     parents: Floats
     costs: Floats
@@ -41,9 +46,11 @@ class GA(Optimizer[Family]):
     Attributes:
         population: The children in each generation.
         crossover: The chance that a child blends two parents, rather than copying one.
-        mutation: The chance that each gene mutates.
+        mutation: The chance that each gene mutates; for orders, bits and choices, that a child
+            makes one move.
         blend: How far beyond its parents a gene may fall, as a share of their distance.
         decay: How fast mutations shrink over the budget.
+        order_crossover: For permutations: order, partly mapped or cycle crossover.
     """
 
     population: int = Field(default=20, ge=2)
@@ -51,6 +58,7 @@ class GA(Optimizer[Family]):
     mutation: float = Field(default=0.1, ge=0, le=1)
     blend: float = Field(default=0.5, ge=0)
     decay: float = Field(default=5.0, ge=0)
+    order_crossover: Name = "ox"
 
     def start(self, problem: Problem, seed: int) -> Family:
         """Make a population that any scored child replaces."""
@@ -61,6 +69,8 @@ class GA(Optimizer[Family]):
             new_rng(seed),
             problem.budget,
             hops_of(problem),
+            Heredity.of(problem),
+            np.empty((size, 2), np.int64),
             children,
             parents,
             costs,
@@ -84,12 +94,19 @@ class GA(Optimizer[Family]):
                 self.blend,
                 self.mutation,
                 max(1.0 - state.spent / state.budget, 0.0) ** self.decay,
+                state.couples,
                 state.children,
                 state.mutants,
                 state.draws,
             )
             if state.hops:
                 hop(state.rng, state.children, *state.hops)
+            if state.heredity:
+                kind = get_args(Name).index(self.order_crossover)
+                inherit(
+                    state.rng, state.parents, state.couples, kind, self.mutation,
+                    state.children, *state.heredity,
+                )  # fmt: skip
         return state.children
 
     def tell(self, state: Family, points: Floats, costs: Floats, violations: Floats) -> None:
@@ -116,6 +133,7 @@ def _breed(
     blend: float,
     mutation: float,
     reach: float,
+    couples: Ints,
     children: Floats,
     mutants: Ints,
     draws: Floats,
@@ -125,6 +143,7 @@ def _breed(
         mother, father = _tournament(rng, costs, violations), _tournament(rng, costs, violations)
         if uniform(rng) >= crossover:
             father = mother
+        couples[child, 0], couples[child, 1] = mother, father
         for gene in range(children.shape[1]):
             share = children[child, gene] * (1.0 + 2.0 * blend) - blend
             distance = parents[father, gene] - parents[mother, gene]

@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 
 from swarmkit._core.arrays import Floats
 from swarmkit._core.compiled import kernel
+from swarmkit._core.keys import STRIDE, scramble
 
 Rng = NDArray[np.uint64]
 
-_STRIDE = np.uint64(0x9E3779B97F4A7C15)
 _ONE = np.uint64(0x3FF0000000000000)  # the bits of 1.0
 
 # Marsaglia and Tsang's (2000) ziggurat: layers of equal area under exp(-x²/2), the lowest of which
@@ -42,13 +42,6 @@ def new_rng(seed: int) -> Rng:
 
 
 @kernel
-def _hash(bits: np.uint64) -> np.uint64:
-    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return bits ^ (bits >> np.uint64(31))
-
-
-@kernel
 def _fraction(bits: np.uint64) -> float:
     """The high 52 bits as a number in [0, 1)."""
     return float(np.uint64((bits >> np.uint64(12)) | _ONE).view(np.float64)) - 1.0
@@ -57,8 +50,8 @@ def _fraction(bits: np.uint64) -> float:
 @kernel
 def uniform(rng: Rng) -> float:
     """A number in [0, 1)."""
-    rng[0] += _STRIDE
-    return _fraction(_hash(rng[0]))
+    rng[0] += STRIDE
+    return _fraction(scramble(rng[0]))
 
 
 @kernel
@@ -72,14 +65,14 @@ def fill_uniform(rng: Rng, out: Floats) -> None:
     """Fill a contiguous array of any shape with numbers in [0, 1)."""
     flat, counter = out.flat, rng[0]
     for index in range(out.size):
-        counter += _STRIDE
-        flat[index] = _fraction(_hash(counter))
+        counter += STRIDE
+        flat[index] = _fraction(scramble(counter))
     rng[0] = counter
 
 
 @kernel
 def _normal_at(counter: np.uint64) -> float:
-    bits = _hash(counter)
+    bits = scramble(counter)
     layer = bits & np.uint64(_LAYERS - 1)
     x = (2.0 * _fraction(bits) - 1.0) * _WIDTHS[layer]
     return x if abs(x) < _WIDTHS[layer + np.uint64(1)] else _normal_at_edge(bits)
@@ -93,29 +86,29 @@ def _normal_at_edge(bits: np.uint64) -> float:
         x = float((2.0 * _fraction(bits) - 1.0) * _WIDTHS[layer])
         if abs(x) < _WIDTHS[layer + 1]:
             return x
-        bits = _hash(bits + _STRIDE)
+        bits = scramble(bits + STRIDE)
         if layer == 0:
             return math.copysign(_normal_tail(bits), x)
         height = _HEIGHTS[layer] + _fraction(bits) * (_HEIGHTS[layer + 1] - _HEIGHTS[layer])
         if height < math.exp(-x * x / 2):
             return x
-        bits = _hash(bits + _STRIDE)
+        bits = scramble(bits + STRIDE)
 
 
 @kernel
 def _normal_tail(bits: np.uint64) -> float:
     while True:
         excess = -math.log(1.0 - _fraction(bits)) / _TAIL
-        bits = _hash(bits + _STRIDE)
+        bits = scramble(bits + STRIDE)
         if excess * excess < -2.0 * math.log(1.0 - _fraction(bits)):
             return _TAIL + excess
-        bits = _hash(bits + _STRIDE)
+        bits = scramble(bits + STRIDE)
 
 
 @kernel
 def normal(rng: Rng) -> float:
     """A standard normal number."""
-    rng[0] += _STRIDE
+    rng[0] += STRIDE
     return _normal_at(rng[0])
 
 
@@ -124,6 +117,6 @@ def fill_normal(rng: Rng, out: Floats) -> None:
     """Fill a contiguous array of any shape with standard normal numbers."""
     flat, counter = out.flat, rng[0]
     for index in range(out.size):
-        counter += _STRIDE
+        counter += STRIDE
         flat[index] = _normal_at(counter)
     rng[0] = counter

@@ -18,7 +18,7 @@ class Fit:
     """The `Ending` of `least_squares`: central differences at the best point."""
 
     def __init__(self, space: Space) -> None:
-        self._axes = np.flatnonzero(space.counts == 0)
+        self._axes = np.flatnonzero(space.is_float)
 
     def reserve(self, total: int) -> int:
         """Two steps of each size for each continuous variable, if the budget is not tiny."""

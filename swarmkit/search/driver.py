@@ -16,6 +16,7 @@ from swarmkit.optimizers.base import Optimizer, check_population
 from swarmkit.search.archive import Archive
 from swarmkit.search.endings import Ending, Errand, Errands, Verdict
 from swarmkit.search.frame import Row
+from swarmkit.search.memory import Memory
 from swarmkit.search.noise import Noise
 from swarmkit.search.result import Reason, Result, result_of
 from swarmkit.search.segment import Generation, Segment, Setting, derived
@@ -24,6 +25,7 @@ from swarmkit.search.trials import Trials
 from swarmkit.space import Space
 
 _PILOT = 8  # the evaluations that first measure the pace, when only the time is limited
+_SWEPT = 100_000  # a space of so many points is covered before one is repeated to look for noise
 _HICCUP = 0.25  # seconds that an ending begins early, so that a busy machine cannot cut it off
 
 
@@ -106,9 +108,14 @@ class Driver:
         self._verdict: Verdict | None = None
         self._bar = self._target  # under noise, what a single value must reach to be looked into
         self._kept: list[Row] | None = [] if keep_trials else None
+        self._memory = Memory(space) if space.can_repeat else None
         self.known = self._take_in(known, task)
+        self._remember(self.known.values)
+        self._remember(self.starts)
         self.restart_pace()
         self._check_limits()
+        if self._is_exhausted():
+            self.stop("exhausted")
 
     @property
     def result(self) -> Result:
@@ -139,6 +146,8 @@ class Driver:
         is_finished = archive.add(trials)
         if origin:
             self.pending -= len(trials.costs)
+        else:
+            self._remember(trials.values)
         is_errand = self._errand and origin is self._errand.round
         if is_errand and is_finished:  # even the last trials of an ending count
             self._errand = self._errand and self._errand.collect(trials)
@@ -152,6 +161,8 @@ class Driver:
             self._segment.runs[0].inform(trials)
         if self.noise.is_unknown:
             self._look_for_noise(trials)
+        if self._memory and self._is_exhausted():
+            self._close("exhausted")
 
     def stop(self, reason: Reason) -> None:
         """End the search, unless it has already ended for another reason."""
@@ -161,8 +172,11 @@ class Driver:
         """Before the first trial, take over the seed and the segments of an earlier search."""
         self.seed, self._stored_plans = seed, deque(plans)
 
-    def start_over(self, number: int) -> None:
+    def start_over(self, number: int, out: Iterable[Trials]) -> None:
         """Forget the trials that are out. The next, `number`, begins a new segment."""
+        for trials in out:
+            if self._memory:
+                self._memory.forget(trials.values[trials.pending()])
         self._errand = self._closing = None
         self.pending, self._horizon, self._reserved, self._number = 0, 0, 0, number
 
@@ -194,9 +208,9 @@ class Driver:
             self._next_check = 0
             if perf_counter() >= self.deadline:
                 self.stop("max_time")
-            elif 0 < (wanted := 1.5 * self._reserve(archive.nfev)) < archive.nfev:
-                if self._fitting(min(self.max_time / 10, _HICCUP)) < wanted:
-                    self._close("max_time")
+            wanted, spare = 1.5 * self._reserve(archive.nfev), min(self.max_time / 10, _HICCUP)
+            if 0 < wanted < archive.nfev and self._fitting(spare) < wanted:
+                self._close("max_time")
 
     def _close(self, reason: Reason) -> None:
         """Stop, after the ending if there is one."""
@@ -216,7 +230,9 @@ class Driver:
                 return self._segment.propose(
                     min(most, self._horizon - spent), self._horizon - spent
                 )
-            if not (self._closing or self._reserved):
+            if self._is_exhausted():
+                self._close("exhausted")
+            elif not (self._closing or self._reserved) and self._left_to_see():
                 self._begin(spent)
             elif self.pending:
                 break
@@ -230,19 +246,38 @@ class Driver:
             plan = self._stored_plans.popleft()
         else:
             is_timed = self.budget == math.inf
-            plan = Plan(
-                self._number, self._plan_for_time() if is_timed else int(self.budget) - spent
-            )
-        reserve = self._reserve(spent + plan.planned) if self.budget < math.inf else 0
+            planned = self._plan_for_time() if is_timed else self.budget - spent
+            plan = Plan(self._number, int(min(planned, self._left_to_see())))
+        is_last = spent + plan.planned >= self.budget or self._left_to_see() == math.inf
+        reserve = self._reserve(spent + plan.planned) if is_last and self.budget < math.inf else 0
         self._number, self._reserved = plan.first, reserve if reserve < plan.planned else 0
         planned = plan.planned - self._reserved
         self._horizon = int(min(spent + planned, self.budget))
         known = self._elites() if self.archive.nfev else self.known
         seed, starts = derived(self.seed, len(self.plans)), self.starts[spent:]
-        self._segment = Segment(self._setting, seed, planned, known, starts, self.noise.is_present)
+        if self.noise.is_present and not 0 < self._unseen() <= self.budget - spent < math.inf:
+            self._memory = None  # repeats are of use, once a small space has been covered
+        self._segment = Segment(
+            self._setting, seed, planned, known, starts, self.noise.is_present, self._memory
+        )
         self.plans.append(plan)
         self.noise.forget()
         self.restart_pace()
+
+    def _remember(self, values: Floats) -> None:
+        if self._memory:
+            self._memory.add(values)
+
+    def _unseen(self) -> float:
+        """How many different points are still to go out."""
+        waiting = max(len(self.starts) - self.archive.nfev - self.pending, 0)
+        return self._memory.unseen + waiting if self._memory else math.inf
+
+    def _left_to_see(self) -> float:
+        return self._unseen() or (math.inf if self.noise.is_present else 0)
+
+    def _is_exhausted(self) -> bool:
+        return not (self._left_to_see() or self.pending or self._closing)
 
     def _plan_for_time(self) -> int:
         """What fits in the time that is left.
@@ -285,8 +320,9 @@ class Driver:
         self._kept += [Row(trials.values[row].tolist(), trials.get(row), segment) for row in rows]
 
     def _look_for_noise(self, trials: Trials) -> None:
-        segment = self._segment
-        again = self.noise.watch(trials, self.archive, bool(segment and segment.sweeping))
+        segment, room = self._segment, self.budget - self.archive.nfev - self.pending
+        is_sweeping = self._unseen() <= min(room, _SWEPT)
+        again = self.noise.watch(trials, self.archive, is_sweeping)
         if segment and again is not None and not segment.runs[0].repeat(again):
             self._errand = Errand(None, Generation(again[None]))
         if self.noise.is_present:  # a new segment is told so, and leaves room for the ending
@@ -304,6 +340,9 @@ class Driver:
         """Measure what is still to be known of the best point."""
         if self.noise.is_unknown and self._closing:
             yield from self.noise.settle(self.archive)
+            if self.noise.is_present and self._closing == "exhausted":
+                self._closing, self._horizon, self._reserved = None, 0, 0
+                return
         archive, total = self.archive, self.archive.nfev + self._reserved * (not self._closing)
         verdict = Verdict.of(archive, self.noise.is_present)
         favourite = self._segment and self.optimizer.recommend(self._segment.runs[0].state)

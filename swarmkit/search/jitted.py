@@ -5,7 +5,7 @@ from time import perf_counter
 from typing import Any
 
 import numpy as np
-from numba import types
+from numba import typeof, types
 from numba.extending import intrinsic
 
 from swarmkit._core.arrays import Floats
@@ -16,7 +16,7 @@ from swarmkit.search.trials import Trials
 from swarmkit.space import Space
 
 _QUICK = 0.005  # seconds for a batch; above it, Python's overhead is nothing beside the objective
-_ROWS = types.float64[::1], types.float64[:]
+_COSTS = types.float64, types.int64
 
 
 class Jitted(Evaluator):
@@ -29,7 +29,8 @@ class Jitted(Evaluator):
     def __init__(self, task: Task, space: Space) -> None:
         super().__init__(task, space)
         self._address = 0
-        self._x = np.empty(space.dim)  # a copy of each row, which the objective is free to change
+        # A copy of each row, which the objective is free to change.
+        self._x = space.example
 
     def completed(self, deadline: float) -> Trials | None:
         """The trials that were submitted."""
@@ -37,7 +38,7 @@ class Jitted(Evaluator):
         if not self._address:
             super().completed(deadline)
             if perf_counter() - start < _QUICK and _can_call_by_address():
-                self._address = _address(self._task.function)
+                self._address = _address(self._task.function, self._x)
             return trials
         trials.open()
         try:
@@ -56,7 +57,7 @@ def _can_call_by_address() -> bool:
     try:
         x, (costs, violations) = np.array([2.0, 3.0]), np.zeros((2, 1))
         _product(x)
-        if address := _address(_product):
+        if address := _address(_product, x):
             _loop(address, x[None], x.copy(), costs, violations)
     except Exception:
         return False
@@ -68,40 +69,46 @@ def _product(x: Floats) -> float:
     return float(x[0] * x[1])
 
 
-def _address(function: Any) -> int:
-    """Where the machine code is that takes a row and returns a float64; 0 if there is none."""
-    for row in _ROWS:
+def _address(function: Any, x: Any) -> int:
+    """Where the machine code is that takes `x` and returns a number; 0 if there is none.
+
+    It is negated if the number is an integer.
+    """
+    kind = typeof(x)  # type: ignore[no-untyped-call]
+    for row in kind, kind.copy(layout="A"):
         compiled = function.overloads.get((row,))
-        if compiled and compiled.signature.return_type == types.float64 and not compiled.objectmode:
-            return int(compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name))
+        if compiled and compiled.signature.return_type in _COSTS and not compiled.objectmode:
+            address = int(compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name))
+            return address if compiled.signature.return_type == types.float64 else -address
     return 0
 
 
 @intrinsic
-def _call(_: Any, address: Any, row: Any) -> Any:
-    """Call compiled code by its address, and pass on what it raises.
+def _call(_: Any, address: Any, row: Any, like: Any) -> Any:
+    """Call compiled code by its address, for a result `like` this one. Pass on what it raises.
 
     A function as the argument would cost microseconds a call to unbox, or defeat the cache.
     """
 
+    like = types.unliteral(like)  # type: ignore[no-untyped-call]
+
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         convention = context.call_conv
-        kind = convention.get_function_type(types.float64, [row])
+        kind = convention.get_function_type(like, [row])
         function = builder.inttoptr(arguments[0], kind.as_pointer())
-        status, cost = convention.call_function(
-            builder, function, types.float64, [row], arguments[1:]
-        )
+        status, cost = convention.call_function(builder, function, like, [row], arguments[1:2])
         with builder.if_then(status.is_error, likely=False):
             convention.return_status_propagate(builder, status)
         return cost
 
-    return types.float64(address, row), generate
+    return like(address, row, like), generate
 
 
 @light_kernel
-def _loop(address: int, rows: Floats, x: Floats, costs: Floats, violations: Floats) -> None:
+def _loop(address: int, rows: Floats, x: Any, costs: Floats, violations: Floats) -> None:
+    elements = x.flat
     for row in range(len(rows)):
-        for axis in range(len(x)):
-            x[axis] = rows[row, axis]
-        costs[row] = _call(address, x)  # type: ignore[call-arg]
+        for axis in range(x.size):
+            elements[axis] = rows[row, axis]
+        costs[row] = _call(address, x, 0.0) if address > 0 else _call(-address, x, 0)  # type: ignore[call-arg]
         violations[row] = 0.0

@@ -67,7 +67,8 @@ def minimize(
         function: Takes a point and returns a number or an `Outcome`; NaN counts as a failure.
             An `Objective` brings its own space and constraints.
         space: A list of (lower, upper) pairs, `Float` and `Int`, or SciPy's `Bounds`: a point is
-            then an array. Or a dict of `Float`, `Int` and `Choice`: a point is then a dict.
+            then an array. So it is for one `Bits`, `Permutation`, or variable with a `shape`.
+            Or a dict of any variables: a point is then a dict.
         optimizer: A name, or an `Optimizer` with its settings.
         args: A tuple of further arguments, as in `function(x, *args)`.
         budget: The most evaluations. By default 1,000 a variable and at least 2,000, or no limit
@@ -116,7 +117,8 @@ def minimize(
         vectorized, function = function.vectorized or vectorized, function.function
     if args := args if isinstance(args, tuple) else (args,):  # as SciPy takes them
         function = _WithArgs(function, args)
-    task, space = Task(function, constraints, vectorized, tolerance, fitting), Space(space)
+    space = Space(space)
+    task = Task(function, constraints, vectorized, tolerance, fitting, space.example)
     exact = equalities(constraints)
     with ExitStack() as stack:
         pool = _workers(task, workers, executor, timeout, stack)

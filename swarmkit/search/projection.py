@@ -23,7 +23,7 @@ class Projection:
 
     def __init__(self, equalities: Sequence[Between], space: Space, tolerance: float) -> None:
         self._equalities, self._space, self._tolerance = equalities, space, tolerance
-        self._movable = (space.levels == 0) & (space.lower < space.upper)
+        self._movable = space.is_float
 
     def __call__(self, values: Floats) -> None:
         """Change rows of values in place. A row that cannot be moved is scored as it stands."""

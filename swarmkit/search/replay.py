@@ -23,7 +23,6 @@ from swarmkit.search.journal import OPENING, VERSION, Contents, Header, line, te
 from swarmkit.search.recheck import Point, still_holds
 from swarmkit.search.task import Task
 from swarmkit.search.trials import Reading, Trials
-from swarmkit.variables import Choice
 
 
 @contextmanager
@@ -75,9 +74,14 @@ def _fingerprint(task: Task) -> str:
     return f"{VERSION}:{fingerprint(task.function, *task.constraints)}"
 
 
-def _header(driver: Driver) -> Header:
-    space, optimizer = driver.space, driver.optimizer
-    settings = {name: v if isinstance(v, JSON) else digest(v) for name, v in optimizer}
+def _header(driver: Driver, stored: str = "") -> Header:
+    """A setting that is newer than the `stored` description counts only if it was changed."""
+    space, optimizer, fields = driver.space, driver.optimizer, type(driver.optimizer).model_fields
+    settings = {
+        name: value if isinstance(value, JSON) else digest(value)
+        for name, value in optimizer
+        if not stored or f"{name!r}:" in stored or digest(value) != digest(fields[name].default)
+    }
     identity = {
         "space": digest(space.identity),
         "optimizer": f"{type(optimizer).__name__} {settings}",
@@ -92,8 +96,9 @@ def _header(driver: Driver) -> Header:
 
 
 def _check_same_run(path: Path, stored: Header, driver: Driver) -> None:
-    wanted, variables = _header(driver), driver.space.variables
-    choices = [value for each in variables if isinstance(each, Choice) for value in each.values]
+    wanted = _header(driver, stored["identity"].get("optimizer", ""))
+    variables = driver.space.variables
+    choices = [value for each in variables for value in each.options]
     has_objects = any(type(value) not in JSON for value in choices)
     identity = wanted["identity"]
     if stored["version"] == 1 and has_objects:  # which it digested in another way
@@ -192,8 +197,8 @@ class Replay(Evaluator):
         return later[0].first if later else math.inf
 
     def _skip_segment(self) -> Trials | None:
+        self._driver.start_over(max(self._stored.asked) + 1, self._out)
         self._out.clear()
-        self._driver.start_over(max(self._stored.asked) + 1)
         for trials in self._take(self._next_plan()):
             self._driver.accept(trials)
         return None

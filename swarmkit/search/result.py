@@ -18,12 +18,21 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 Reason = Literal[
-    "budget", "target", "stalled", "max_time", "callback", "failures", "unbounded", "interrupted"
+    "budget",
+    "target",
+    "exhausted",
+    "stalled",
+    "max_time",
+    "callback",
+    "failures",
+    "unbounded",
+    "interrupted",
 ]
 MESSAGES: dict[Reason | None, str] = {
     None: "the search is still running",
     "budget": "the budget is spent",
     "target": "the target is reached",
+    "exhausted": "every point of the space has been evaluated",
     "stalled": "the patience ran out without a gain",
     "max_time": "the time (max_time) is up",
     "callback": "the callback stopped the search",
@@ -139,9 +148,7 @@ def result_of(
         failures=archive.failures,
         seed=seed,
         info=best.details.info,
-        x_stderr=dict(zip(space.names, errors.tolist(), strict=True))
-        if space.names and errors is not None
-        else errors,
+        x_stderr=None if errors is None else space.shaped(errors),
         covariance=verdict.covariance,
         _kept=None if kept is None else (columns_of(space), kept),
         _values=best.values,

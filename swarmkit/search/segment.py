@@ -12,21 +12,27 @@ import numpy as np
 
 from swarmkit._core.arrays import Floats
 from swarmkit.optimizers.base import Optimizer, Problem, Scored, takes_any_order
+from swarmkit.optimizers.rng import new_rng
+from swarmkit.search.memory import Memory
 from swarmkit.search.trials import Trials
-from swarmkit.space import Space, decode
+from swarmkit.space import Space
+from swarmkit.space.decoding import decode
 
 _FIRST_SHARE = 0.7  # of the budget, which a first run gets when others fill its idle workers
-_SWEPT = 100_000  # a discrete space up to this size is covered before any point is repeated
 
 
 class Generation:
-    """Points that were asked for at once. `teach` gets their trials as they come back."""
+    """Points that were asked for at once. `teach` gets their trials as they come back.
 
-    __slots__ = ("given", "missing", "number", "points", "teach", "trials")
+    `free` is the stretch of rows that the algorithm chose, and that may still be changed.
+    """
+
+    __slots__ = ("free", "given", "missing", "number", "points", "teach", "trials")
 
     def __init__(self, values: Floats, teach: Callable[[Trials], object] = id) -> None:
         self.trials, self.teach = Trials(values, self), teach
         self.points, self.number, self.given, self.missing = values, 0, 0, len(values)
+        self.free = 0, 0
 
     def hand_out(self, most: float) -> Trials | None:
         """Up to `most` of the trials that nobody has yet."""
@@ -70,22 +76,24 @@ class Segment:
     """Supplies points from the algorithm.
 
     One that needs whole generations cannot be asked while its own is out. It is then started again
-    beside itself, from the best points, and the earlier run is served first.
+    beside itself, from the best points, and the earlier run is served first. With a `memory`, no
+    point goes out twice.
     """
 
     def __init__(
-        self, setting: Setting, seed: int, planned: int, known: Trials, starts: Floats, noisy: bool
+        self,
+        setting: Setting,
+        seed: int,
+        planned: int,
+        known: Trials,
+        starts: Floats,
+        noisy: bool,
+        memory: Memory | None,
     ) -> None:
         self._setting, self._seed, self._noisy, self._started = setting, seed, noisy, 0
-        size = math.prod(setting.space.counts.tolist())
-        self._sweep = Sweep(setting.space, seed) if 0 < size <= min(planned, _SWEPT) else None
+        self._memory = memory
         is_shared = setting.asynchronous > 1 and not takes_any_order(setting.optimizer)
         self.runs = [self._run(planned * (_FIRST_SHARE if is_shared else 1), known, starts)]
-
-    @property
-    def sweeping(self) -> bool:
-        """Whether repeated points are still swapped for unseen ones."""
-        return bool(self._sweep)
 
     def propose(self, most: float, left: int) -> Trials:
         """At least one trial, and at most `most`, of the `left` that are still planned."""
@@ -99,7 +107,9 @@ class Segment:
 
     def _run(self, planned: float, known: Trials, starts: Floats) -> "Run":
         seed, self._started = derived(self._seed, self._started), self._started + 1
-        return Run(self._setting, seed, math.ceil(planned), known, starts, self._sweep, self._noisy)
+        return Run(
+            self._setting, seed, math.ceil(planned), known, starts, self._memory, self._noisy
+        )
 
 
 def derived(seed: int, number: int) -> int:
@@ -123,11 +133,12 @@ class Run:
         planned: int,
         known: Trials,
         starts: Floats,
-        sweep: "Sweep | None",
+        memory: Memory | None,
         noisy: bool,
     ) -> None:
         space, optimizer = setting.space, setting.optimizer
-        self.left, self._setting, self._space, self._sweep = planned, setting, space, sweep
+        self.left, self._setting, self._space, self._memory = planned, setting, space, memory
+        self._rng: Any = memory and new_rng(derived(seed, 2**31))
         self._ask, self._tell = optimizer.ask, optimizer.tell  # slow to look up on a pydantic model
         self._streams, self._reads = takes_any_order(optimizer), optimizer.reads_details
         self._reads &= self._streams
@@ -147,6 +158,8 @@ class Run:
             noisy,
             setting.tolerance,
             space.log,
+            space.orders,
+            space.applies if space.rules.size else None,
         )
         self.state = optimizer.start(problem, seed)
         self._edits = self._has_edits()
@@ -156,7 +169,7 @@ class Run:
         """The next trials, unless the algorithm must wait for those that are out."""
         last = self._last
         if last.missing and last.given < len(last.points):
-            return last.hand_out(most)
+            return self._hand_out(most)
         if not self._streams and (last.missing or self.left <= 0):
             return None
         if last.missing:  # it may reuse its array
@@ -170,14 +183,29 @@ class Run:
         last.points, last.missing, last.given = points, size, size
         last.number += 1
         self.left -= size
-        if not decode(points, self._space.table, trials.values):
+        space, values = self._space, trials.values
+        if not (
+            space.decode(points, values)
+            if space.is_arranged
+            else decode(points, space.table, values)
+        ):
             raise self._fault("a point outside the unit cube, or NaN")
-        if size <= most and not self._edits:
+        if size <= most and not (self._edits or self._memory):
             return trials
-        last.given = 0
+        last.given, last.free = 0, (0, size)
         if self._edits:
             self._edit(last)
-        return last.hand_out(most) or self.propose(most)
+        return self._hand_out(most) or self.propose(most)
+
+    def _hand_out(self, most: float) -> Trials | None:
+        last, memory = self._last, self._memory
+        if memory:
+            values, (first, end) = last.trials.values, last.free
+            start, stop = max(last.given, first), int(min(last.given + most, end))
+            if start < stop and (start := memory.add_new(values, start, stop)) < stop:
+                last.points = last.points.copy()
+                memory.renew(self._rng, last.points, values, start, stop)
+        return last.hand_out(most)
 
     def repeat(self, values: Floats) -> bool:
         """Evaluate a point again in the place of one of the next, if one can be spared."""
@@ -235,10 +263,10 @@ class Run:
     def _has_edits(self) -> bool:
         """Whether the next generation needs a closer look than the usual one."""
         waiting = self._known or self._starts.size or self._again.size
-        return bool(waiting or self._sweep or self._setting.repair)
+        return bool(waiting or self._setting.repair)
 
     def _edit(self, generation: Generation) -> None:
-        """Put in known and starting points exactly as given, and new ones in place of repeats."""
+        """Put in known and starting points, and one to repeat, exactly as given."""
         values = generation.trials.values
         known, self._known = self._known[: len(values)], self._known[len(values) :]
         room = len(values) - len(known)
@@ -246,13 +274,12 @@ class Run:
         fixed, proposed = len(known) + len(starts), values.copy()
         if fixed:
             values[:fixed] = np.concatenate([*(row[None] for row, _ in known), starts])
-        if self._sweep:
-            self._sweep.replace_repeats(values, fixed)
         if again := len(self._again) * (fixed < len(values)):
             values[-1], self._again = self._again[0], self._again[:0]
         if len(changed := (values != proposed).any(axis=1).nonzero()[0]):
             generation.points = generation.points.copy()
             generation.points[changed] = self._space.encode(values[changed])
+        generation.free = fixed, len(values) - again
         if repair := self._setting.repair:
             repair(values[fixed : len(values) - again])
         self._edits = self._has_edits()
@@ -262,25 +289,3 @@ class Run:
             for row, (_, reading) in enumerate(known):
                 part.put(row, reading)
             self._teach(part)
-
-
-class Sweep:
-    """Swaps each repeated point of a small discrete space for an unseen one, while any is left."""
-
-    def __init__(self, space: Space, seed: int) -> None:
-        self._lower, self._levels = space.lower, space.counts
-        self._strides = np.cumprod(space.counts) // space.counts
-        order = np.random.default_rng(seed).permutation(space.counts.prod())
-        self._unseen = dict.fromkeys(order.tolist())
-
-    def __bool__(self) -> bool:
-        return bool(self._unseen)
-
-    def replace_repeats(self, values: Floats, kept: int) -> None:
-        """Change `values` in place, except its first `kept` rows."""
-        for row, cell in enumerate(((values - self._lower) @ self._strides).astype(int).tolist()):
-            if cell in self._unseen:
-                del self._unseen[cell]
-            elif row >= kept and self._unseen:
-                cell, _ = self._unseen.popitem()
-                values[row] = self._lower + cell // self._strides % self._levels

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from swarmkit._core.arrays import Floats
-from swarmkit.objective import Outcome, column
+from swarmkit.objective import Outcome, columns
 from swarmkit.search.constraints import TOLERANCE, Constraint, as_array, limits_at, listed
 from swarmkit.search.trials import NO_DETAILS, Details, Reading, Trials
 
@@ -36,6 +36,7 @@ class Task:
     Attributes:
         tolerance: How closely an equality must be met.
         fitting: Whether the function returns residuals, whose sum of squares is the cost.
+        example: An argument as the function gets it, if it is an array; or a dict's keys.
     """
 
     function: Callable[[Any], Any]
@@ -43,6 +44,7 @@ class Task:
     vectorized: bool = False
     tolerance: float = TOLERANCE
     fitting: bool = False
+    example: Any = (0.0,)
     _takes_rows: bool = False
 
     def __call__(self, arguments: Any) -> list[Reading]:
@@ -65,9 +67,9 @@ class Task:
         if hasattr(function := state["function"], "py_func"):
             import numba
 
-            argument = numba.float64[:, ::1] if self.vectorized else numba.float64[::1]
             with suppress(Exception):  # the first call meets the same error, and reports it
-                function.compile((argument,))
+                argument = np.array([self.example] * 2 if self.vectorized else self.example)
+                function.compile((numba.typeof(argument),))  # type: ignore[no-untyped-call]
 
     def fill(self, arguments: Any, trials: Trials, deadline: float = math.inf) -> None:
         """Write each score as soon as it is known, until the deadline passes."""
@@ -102,7 +104,7 @@ class Task:
             return _put_all(trials, readings)
         limits = [limits_at(self.constraints, x) for x in arguments] if self.constraints else None
         if isinstance(arguments, list):
-            arguments = {name: column([x[name] for x in arguments]) for name in arguments[0]}
+            arguments = columns(arguments, self.example)
         self.read_many(self.function(arguments), trials, limits)
         self._takes_rows = True
         return None

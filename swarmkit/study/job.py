@@ -102,9 +102,10 @@ def still_holds_in(instance: Callable[[int], Objective], records: Sequence[Recor
 
     def evaluate(point: Point) -> Reading:
         objective = made(point[0])
-        task = Task(objective.function, as_constraints(objective.constraints), objective.vectorized)
+        space, constraints = Space(objective.space), as_constraints(objective.constraints)
+        task = Task(objective.function, constraints, objective.vectorized, example=space.example)
         try:
-            return task(Space(objective.space).arguments(np.array([point[1:]])))[0]
+            return task(space.arguments(np.array([point[1:]])))[0]
         except Exception:  # the runs will meet the same error, and report it
             return math.nan, math.inf, NO_DETAILS
 
@@ -120,5 +121,6 @@ def still_holds_in(instance: Callable[[int], Objective], records: Sequence[Recor
 def _plain(x: Any) -> Any:
     """A point as JSON can hold it; a choice may be any object."""
     if isinstance(x, dict):
+        x = {name: v.tolist() if isinstance(v, np.ndarray) else v for name, v in x.items()}
         return json.loads(json.dumps(x, default=str, skipkeys=True))
     return np.ravel(x).tolist()

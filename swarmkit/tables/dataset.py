@@ -251,8 +251,8 @@ def _choose_features(
     numbers = kept.drop(columns=list(use), errors="ignore").select_dtypes(float)
     if ids := [name for name, column in numbers.items() if roles.might_be_id(column.to_numpy())]:
         notes.append(f"Kept, but might be ids: {cells.listed(ids)}. If so, --drop them.")
-    for name, column in kept.select_dtypes(exclude=float).items():
-        if alike := cells.look_alike(column.unique()):
+    for name in kept.select_dtypes(exclude=float).columns:
+        if alike := cells.look_alike(kept[name].unique()):
             notes.append(
                 f"In {name!r}, {cells.listed(alike)} count as different categories. If they are "
                 "one, spell them the same."

@@ -10,7 +10,7 @@ from swarmkit.optimizers.base import Optimizer
 from swarmkit.rvm.fitness import Fitness
 from swarmkit.rvm.kernels import Kernel, Width
 from swarmkit.search.minimize import minimize
-from swarmkit.variables import Float
+from swarmkit.space.variables import Float
 
 _BUDGET, _BUDGET_PER_FEATURE = 24, 20
 _GRID = 16

@@ -227,6 +227,6 @@ def test_any_space_and_budget(name, variables, budget, seed):
         for value, kind in zip(x.values(), variables, strict=True):
             choice = isinstance(kind, sk.Choice)
             assert value in kind.values if choice else kind.lower <= value <= kind.upper
-    assert len(function.calls) == budget
+    assert len(function.calls) == result.nfev == budget or result.reason == "exhausted"
     assert result.history.tolist() == np.minimum.accumulate([*map(cost, function.calls)]).tolist()
     assert cost(result.x) == result.fun

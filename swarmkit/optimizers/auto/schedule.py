@@ -19,7 +19,9 @@ from swarmkit.optimizers.auto.warp import Warp
 from swarmkit.optimizers.base import Problem
 from swarmkit.optimizers.cmaes import MOST_GROWTH, Evolution, somewhere, usual_size
 from swarmkit.optimizers.de import Population
+from swarmkit.optimizers.moves import is_switch
 from swarmkit.optimizers.rng import Rng
+from swarmkit.optimizers.walk import Walk
 
 # The most variables for BFGS and the axis search; for models that must beat BFGS, that have no
 # such rival, and that have constraints or residuals to go by.
@@ -35,6 +37,11 @@ _LOCAL_SHARE = 0.15
 _POLISH, _POLISH_SHARES = 100, (0.04, 0.15)
 _KICK_SHARE, _MIXED_MODELLING, _MOST_MIXED_MODELLING, _MIXED_DE_SHARE = 0.15, 40, 300, 0.85
 _MIXED_RADIUS = 0.3
+_MANY_SWITCHES = 8
+_FITS, _FIT_SHARE = (
+    4,
+    0.3,
+)  # between the stretches of a walk: how many, and their share of the budget
 _NOISY_MODELLING, _NOISY_GROWTH = 150, 100
 
 Score = tuple[float, float]  # a violation and a cost, which Python orders as `better` does
@@ -74,8 +81,10 @@ class Schedule:
         self.scores: set[Score] = set()
         self.growth, self.is_smooth, self.is_rounded = 1.0, False, False
         self.is_parallel = problem.batch > 2
-        self.floats = np.flatnonzero(problem.counts == 0)
-        self.ordered = np.flatnonzero((problem.counts != 1) & ~problem.unordered)
+        self.floats = np.flatnonzero((problem.counts == 0) & ~problem.is_key)
+        self.ordered = np.flatnonzero((problem.counts != 1) & ~problem.unordered & ~problem.is_key)
+        self.is_combinatorial = len(problem.orders) or is_switch(problem).sum() >= _MANY_SWITCHES
+        self.walk: Generations | None = None
         self.is_scarce = problem.budget <= _SCARCE * self.dim
         reserve = np.clip(_POLISH * self.dim / problem.budget, *_POLISH_SHARES)
         self.polish_at = math.inf if self.is_scarce else float(problem.budget * (1 - reserve))
@@ -87,6 +96,8 @@ class Schedule:
             leg = self._sample("sample", max(len(self.problem.starts), usual_size(self.dim)))
         elif self.warp.is_wide and not self.runs["decades"]:
             leg = self._sample("decades", 2 * usual_size(self.dim), self.warp)
+        elif self.is_combinatorial:
+            leg = self._among_orders_and_bits()
         elif len(self.scores) < 2:  # all points have failed, or scored the same
             size = min(max(4, self.spent // 8), 1000)
             leg = Leg("explore", Sample(self.rng, self.problem, size, margin=0))
@@ -145,31 +156,50 @@ class Schedule:
         return self._restart()
 
     def _among_levels(self) -> Leg:
-        last, left, local = (
-            self.leg.name,
-            self.left,
-            sum(self.used[n] for n in ("model", "anew", "kick")),
-        )
-        can_model = 0 < len(self.ordered) <= _MOST_MODELLED and self.best.is_usable
+        last, left, axes = self.leg.name, self.left, self._applying(self.ordered)
+        local = sum(self.used[name] for name in ("model", "anew", "kick"))
+        can_model = 0 < len(axes) <= _MOST_MODELLED and self.best.is_usable
         can_model &= local < _MOST_MIXED_MODELLING * self.dim
         # 1. Single changes and models take turns, for as long as the best point improves.
-        if last == "kick" and self.seen[0].is_usable:
-            region = Region(
-                self.rng, self.problem, self.seen[:1], self.ordered, _MIXED_RADIUS, self.cost
-            )
+        if (
+            last == "kick"
+            and self.seen[0].is_usable
+            and len(own := self._applying(self.ordered, self.seen[0].x))
+        ):
+            region = Region(self.rng, self.problem, self.seen[:1], own, _MIXED_RADIUS, self.cost)
             return self._leg("anew", region, _MIXED_MODELLING)
         if self._has_gained_since("neighbours"):
             integers = last == "model" or not can_model
             return Leg("neighbours", Neighbours(self.rng, self.problem, self.best, integers))
         if can_model and self._has_gained_since("model"):
-            return self._model("model", self.ordered, _MIXED_MODELLING, _MIXED_RADIUS)
+            return self._model("model", axes, _MIXED_MODELLING, _MIXED_RADIUS)
         # 2. Other discrete values, each with the rest fitted to it.
-        if can_model and local < _KICK_SHARE * self.problem.budget * (1 + self.runs["breed"]):
+        if (can_model or self.problem.applies) and local < _KICK_SHARE * self.problem.budget * (
+            1 + self.runs["breed"]
+        ):
             return Leg("kick", Kick(self.rng, self.problem, self.x))
         # 3. DE, and on an ample budget CMA-ES.
         if not self.runs["breed"] or left < _AMPLE / 3:
             return self._breed(_MIXED_DE_SHARE * left if left > 10 else max(left, 1), adopt=True)
         return self._restart()
+
+    def _among_orders_and_bits(self) -> Leg:
+        """One guided annealing. It pauses a few times, for models to fit any numbers."""
+        problem = self.problem
+        axes = self._applying(self.ordered[~is_switch(problem)[self.ordered]])
+        can_fit = 0 < len(axes) <= _MOST_MODELLED and self.best.is_usable and not problem.noisy
+        fit = can_fit * min(_FIT_SHARE * problem.budget / _FITS, _MIXED_MODELLING * len(axes))
+        if can_fit and self.leg.name == "walk":
+            return self._model("model", axes, fit / self.dim)
+        planned = problem.budget - _FITS * fit
+        self.walk = self.walk or Generations(Walk(self.rng, problem, self.x, planned, guided=True))
+        violation, cost = np.array(self.score)[:, None]
+        self.walk.tell(np.array([self.x]), cost, violation)
+        fits = _FITS - self.runs["model"]
+        walking = problem.budget - self.spent - fits * fit
+        return Leg(
+            "walk", self.walk, self.spent + walking / fits if can_fit and fits > 0 else math.inf
+        )
 
     def _against_noise(self) -> Leg:
         """Models that average over the noise or, given the time, a large population that does."""
@@ -187,6 +217,8 @@ class Schedule:
         mean = somewhere(self.rng, (self.dim,)) if self.runs["spare"] else self.x
         self.runs["spare"] += 1
         problem, size = replace(self.problem, batch=1), 2 * usual_size(self.dim)
+        if self.walk:
+            return Leg("spare", self.walk)
         return Leg(
             "spare", Generations(Evolution(self.rng, problem, mean, _RADIUS, size, self.cost))
         )
@@ -196,7 +228,7 @@ class Schedule:
         stage, warp = self.leg.stage, self.leg.warp
         if isinstance(stage, Region):
             x = stage.centre.x
-        elif isinstance(stage, Generations) and isinstance(stage.method, Evolution):
+        elif isinstance(stage, Generations) and isinstance(stage.method, Evolution | Walk):
             x = stage.method.centre
         else:
             return None
@@ -240,6 +272,11 @@ class Schedule:
     def is_uneven(self) -> bool:
         """Whether there are a few quantities of unlike sizes, which make thin valleys."""
         return self.warp.is_uneven and len(self.floats) <= _MOST_RIVALLED
+
+    def _applying(self, axes: Ints, x: Floats | None = None) -> Ints:
+        """Those of the axes that matter at a point, by default the best."""
+        applies = self.problem.applies
+        return axes[applies(self.x if x is None else x)[axes]] if applies else axes
 
     def _has_gained_since(self, name: str) -> bool:
         violation, cost = self.ended_at.get(name, _WORST)
