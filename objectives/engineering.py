@@ -1,4 +1,4 @@
-"""Three constrained design problems, in the forms that Coello (2000) made standard.
+"""Constrained designs: three in Coello's (2000) forms, and two that have two goals.
 
 Each constraint is divided by its limit, so that violations of different units add up fairly.
 """
@@ -24,6 +24,18 @@ def pressure_vessel(seed: int = 0) -> Objective:
 def spring(seed: int = 0) -> Objective:
     """The lightest tension spring: wire diameter, coil diameter and active coils."""
     return _objective(_spring, [(0.05, 2), (0.25, 1.3), (2, 15)], 0.012665233)
+
+
+def truss(seed: int = 0) -> Objective:
+    """Two bars' volume against their stress (Deb 2001): each one's area, and the height."""
+    space, names = [(1e-5, 0.01), (1e-5, 0.01), (1, 3)], ("volume", "stress")
+    return Objective(_truss, space, "truss", goals=2, goal_names=names, noisy=False)
+
+
+def disc_brake(seed: int = 0) -> Objective:
+    """Mass against stopping time (Osyczka and Kundu 1995): two radii, a force, the surfaces."""
+    space, names = [(55, 80), (75, 110), (1000, 3000), Int(2, 20)], ("mass", "stopping time")
+    return Objective(_disc_brake, space, "disc_brake", goals=2, goal_names=names, noisy=False)
 
 
 def _objective(design: Callable[[Floats], Outcome], space: object, best_known: float) -> Objective:
@@ -80,3 +92,27 @@ def _spring(x: Floats) -> Outcome:
         (wire + coil) / 1.5 - 1,
     ]
     return Outcome((turns + 2) * coil * wire**2, limits)
+
+
+def _truss(x: Floats) -> Outcome:
+    left, right, height = x.tolist()
+    long, short = math.hypot(4, height), math.hypot(1, height)
+    stress = max(20 * long / left, 80 * short / right) / height
+    return Outcome((left * long + right * short, stress), [stress / 1e5 - 1])
+
+
+def _disc_brake(x: Floats) -> Outcome:
+    inner, outer, force, surfaces = x.tolist()
+    gap = 1 - (outer - inner) / 20
+    if outer <= inner:
+        return Outcome(math.nan, [gap, 0, 0, 0, 0])
+    squares, cubes = outer**2 - inner**2, outer**3 - inner**3
+    limits = [
+        gap,
+        2.5 * (surfaces + 1) / 30 - 1,
+        force / (3.14 * squares) / 0.4 - 1,
+        2.22e-3 * force * cubes / squares**2 - 1,
+        1 - 2.66e-2 * force * surfaces * cubes / squares / 900,
+    ]
+    mass, time = 4.9e-5 * squares * (surfaces - 1), 9.82e6 * squares / (force * surfaces * cubes)
+    return Outcome((mass, time), limits)

@@ -35,6 +35,7 @@ def rvm(
     *,
     per_feature: bool = False,
     select: bool = False,
+    goals: int = 1,
     scale: bool = True,
     **reading: Any,
 ) -> Objective:
@@ -47,9 +48,12 @@ def rvm(
         seed: Fixes the split and the folds.
         per_feature: One width for each feature.
         select: Choose the features too. A point is then a dict of `features`, as bits, and `width`.
+        goals: With 2, the second is the mean number of vectors in the folds' models.
         scale: Standardise the features by the training rows.
         reading: For a table: `target`, `drop`, `group`, `time`, `shuffle` and `layout`.
     """
+    if goals not in (1, 2):
+        raise ValueError(f"rvm has 1 goal, the error, or 2 with the vectors: not {goals!r}")
     name, source, labels, ties, notes = _load(data, reading)
     classes, numbers = _number(labels)
     training, test, splits = _split(numbers, ties, seed)
@@ -58,18 +62,20 @@ def rvm(
     if scale:
         features = np.asarray(fitted_scaler(features[training]).transform(features))
     fitness = Fitness(features[training], numbers[training], classes, splits, multiclass="sum")
-    count, is_single = features.shape[1], not (per_feature or select)
+    count, is_single = features.shape[1], not (per_feature or select or goals > 1)
     chosen = {
         "features": Bits(count),
         "width": Float(*WIDTHS, shape=count if per_feature else None),
     }
     return Objective(
-        _OfSubset(fitness) if select else fitness,
+        _Costs(fitness, goals) if select or goals > 1 else fitness,
         chosen if select else [WIDTHS] * (count if per_feature else 1),
         f"rvm:{name}",
         vectorized=True,
         holdout=_Holdout(fitness, features[test], numbers[test]),
         canonical=_rounded_subset if select else rounded,
+        goals=goals,
+        goal_names=("cross-validated error", "vectors")[: 2 * goals - 2],
         noisy=False,
         score=Score("fitness", _MEANING, _accuracy, "test accuracy", "width" if is_single else ""),
         cache=_Widths(fitness) if is_single else None,
@@ -97,11 +103,14 @@ def _rounded_subset(point: Mapping[str, Any]) -> dict[str, Any]:
 
 
 @dataclass(frozen=True, eq=False)
-class _OfSubset:
+class _Costs:
     fitness: Fitness
+    goals: int
 
-    def __call__(self, points: Mapping[str, Any]) -> Floats:
-        return self.fitness(_widths(points))
+    def __call__(self, points: Any) -> Floats:
+        measures = self.fitness.measures_of(_widths(points))
+        costs = np.array([(1 - measure.score, measure.vectors) for measure in measures])
+        return costs if self.goals > 1 else costs[:, 0]
 
 
 def _accuracy(errors: Floats) -> Floats:

@@ -15,14 +15,17 @@ from .optimizers.de import DE as DE
 from .optimizers.foa import FOA as FOA
 from .optimizers.ga import GA as GA
 from .optimizers.lfoa import LFOA as LFOA
+from .optimizers.nsga2 import NSGA2 as NSGA2
 from .optimizers.pso import PSO as PSO
 from .optimizers.random_search import RandomSearch as RandomSearch
 from .rvm.estimators import RVC as RVC
 from .rvm.estimators import RVR as RVR
+from .search.front import Front as Front
 from .search.journal import read_journal as read_journal
 from .search.least_squares import least_squares as least_squares
 from .search.minimize import maximize as maximize
 from .search.minimize import minimize as minimize
+from .search.pareto import pareto as pareto
 from .search.result import Result as Result
 from .search.search import Search as Search
 from .space.variables import Bits as Bits

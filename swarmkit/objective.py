@@ -16,7 +16,7 @@ class Outcome:
     """What an objective returns when one simulation gives both the cost and the constraints.
 
     Attributes:
-        cost: The objective's value; for `least_squares`, the residuals.
+        cost: The objective's value; for `least_squares` the residuals, and for `pareto` the goals.
         constraints: Each is met when its value is at most 0.
         equalities: Each is met when its value is within `equality_tolerance` of 0.
         info: Any other findings by name, which the result, its trials and the journal keep.
@@ -75,6 +75,8 @@ class Objective:
         optimum: The least cost, or the best known one.
         canonical: The point that `function` really uses for a given one, if it rounds.
         facts: Plain values that describe this instance in a report.
+        goals: How many costs it returns. Several make it one for `pareto`.
+        goal_names: Their labels in a report.
         noisy: Whether one point can give different costs. If None, a search finds out.
         score: How a study's report shows the cost.
         cache: Through it, a study's runs on this instance share what they have computed.
@@ -90,6 +92,8 @@ class Objective:
     optimum: float | None = None
     canonical: Callable[[Any], Any] | None = None
     facts: Mapping[str, Any] = field(default_factory=dict)
+    goals: int = 1
+    goal_names: Sequence[str] = ()
     noisy: bool | None = None
     score: Score | None = None
     cache: Cache | None = None
@@ -112,8 +116,11 @@ class Objective:
             result = self.function(point[None])
         if isinstance(result, Outcome):
             limits = np.ravel(result.constraints), np.ravel(result.equalities)
-            return Outcome(np.ravel(result.cost).item(), *limits, result.info)
-        return float(np.ravel(result).item())
+            return Outcome(self._of_one(result.cost), *limits, result.info)
+        return self._of_one(result)
+
+    def _of_one(self, costs: Any) -> Any:
+        return np.ravel(costs) if self.goals > 1 else float(np.ravel(costs).item())
 
 
 def columns(points: Sequence[Mapping[Any, Any]], names: Iterable[Any]) -> dict[Any, Any]:

@@ -18,7 +18,10 @@ _OPTIMIZERS = "Names, my_file.py:Class, or variants such as 'wide=lfoa(step=3)',
 
 def compare(
     objectives: Annotated[list[str], typer.Argument(help=_OBJECTIVES, show_default=False)],
-    optimizers: Annotated[str | None, option("LIST", _OPTIMIZERS, "lfoa,foa,ga,pso,random")] = None,
+    optimizers: Annotated[
+        str | None,
+        option("LIST", _OPTIMIZERS, "lfoa,foa,ga,pso,random; for several goals, auto,nsga2,random"),
+    ] = None,
     repeats: options.Repeats = None,
     budget: options.Budget = None,
     seed: options.Seed = None,

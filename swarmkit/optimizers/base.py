@@ -46,6 +46,7 @@ class Problem:
         orders: For each permutation, its first axis and the one past its last. Those are continuous
             keys, one for each item, and the items go in the order of their keys.
         applies: If some variables have a `when`, tells which axes matter at a point.
+        goals: How many there are. If several, the costs that are told have a column for each.
     """
 
     dim: int
@@ -61,6 +62,7 @@ class Problem:
     log: Bools = field(default_factory=lambda: np.zeros(1, bool))
     orders: Ints = field(default_factory=lambda: np.zeros((0, 2), np.int64))
     applies: Callable[[Floats], Bools] | None = None
+    goals: int = 1
 
     @property
     def counts(self) -> Ints:
@@ -119,6 +121,7 @@ class Optimizer(BaseModel, ABC, Generic[State]):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
     # If so, `learn` gets whole batches too, with their outputs.
     reads_details: ClassVar[bool] = False
+    takes_goals: ClassVar[bool] = False  # several at once
 
     def __class_getitem__(cls, state: Any) -> Any:
         # The state's type is for checkers. pydantic would make a class that workers cannot import.

@@ -1,6 +1,7 @@
 """Random search, the baseline that every algorithm should beat."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 from pydantic import Field
@@ -24,6 +25,8 @@ class RandomSearch(Optimizer[Sampler]):
     Attributes:
         population: The points in each batch.
     """
+
+    takes_goals: ClassVar[bool] = True
 
     population: int = Field(default=20, ge=1)
 

@@ -17,6 +17,7 @@ from rich.cells import cell_len
 from swarmkit._core.arrays import Floats
 from swarmkit.objective import Score
 from swarmkit.report.figures import COLOURS, styled, to_svg
+from swarmkit.report.fronts import draw_front
 
 # Each optimizer's colour, marker and dashes, the same in every figure.
 Looks = Mapping[str, Mapping[str, Any]]
@@ -89,6 +90,19 @@ def landscape(scored: pd.DataFrame, runs: pd.DataFrame, looks: Looks, score: Sco
     _dot_rows(below, runs, "value", looks)
     above.set(xscale="log", ylabel=score.name)
     below.set(xlabel=score.variable)
+    return to_svg(figure)
+
+
+@styled()
+def fronts(points: pd.DataFrame, runs: pd.DataFrame, looks: Looks) -> str:
+    """The front of each optimizer's median run. The goals lie between `repeat` and `x`."""
+    figure, shown = _figure(_WIDE, looks), {}
+    for label, own in runs.sort_values("best").groupby("optimizer"):
+        repeat = own["repeat"].iloc[len(own) // 2]
+        rows = points[(points["optimizer"] == label) & (points["repeat"] == repeat)]
+        shown[str(label)] = rows.iloc[:, 2:-1].to_numpy(float), looks[str(label)]
+    lines = draw_front(figure.add_subplot(), [*shown.values()], [*points.columns[2:-1]])
+    figure.legend(lines, map(_wrapped, shown), loc="outside right upper")
     return to_svg(figure)
 
 

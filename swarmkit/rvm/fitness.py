@@ -4,6 +4,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cached_property
+from statistics import fmean
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -25,6 +26,7 @@ class Measure(NamedTuple):
 
     score: float  # higher is better
     loss: float  # squared error of the probabilities or values, which is smooth where scores tie
+    vectors: float = 0.0
 
 
 def rounded(widths: ArrayLike) -> Floats:
@@ -56,6 +58,10 @@ class Fitness:
 
     def __call__(self, points: Floats) -> Floats:
         """The cost of each row of (n, 1) or (n, features) widths."""
+        return np.array([1 - measure.score for measure in self.measures_of(points)])
+
+    def measures_of(self, points: Floats) -> list[Measure]:
+        """All that is known of each row."""
         keys = [tuple(row) for row in rounded(points).tolist()]
         new = [key for key in dict.fromkeys(keys) if key not in self.measures]
         if self.threads > 1 and len(new) > 1:
@@ -64,20 +70,21 @@ class Fitness:
                 self.measures.update(zip(new, pool.map(self.measure, new), strict=True))
         else:
             self.measures.update((key, self.measure(key)) for key in new)
-        return np.array([1 - self.measures[key].score for key in keys])
+        return [self.measures[key] for key in keys]
 
     def measure(self, widths: ArrayLike) -> Measure:
         """Cross-validate afresh."""
         width = checked_width(widths, self.features.shape[1])
-        scores, losses = [], []
+        scores, losses, vectors = [], [], []
         for machine, test, outputs in self._folds.fit(width):
             score, loss = self._judge(outputs, self.targets[test])
             if callable(self.metric):
                 score = self.metric(Predictor.of(machine, self.features, self.kernel, width), test)
             scores.append(score)
             losses.append(loss)
+            vectors.append(len(machine.vectors))
         # Rounded, so that equal counts of errors tie whatever folds they fall in.
-        return Measure(round(sum(scores) / len(scores), 12), sum(losses) / len(losses))
+        return Measure(round(sum(scores) / len(scores), 12), fmean(losses), fmean(vectors))
 
     def __getstate__(self) -> dict[str, Any]:
         return {key: value for key, value in vars(self).items() if key[0] != "_"} | {"measures": {}}

@@ -25,13 +25,20 @@ class Archive:
         last_error: What the last evaluation that raised, or was lost, gave.
     """
 
+    goals = 1
+
     def __init__(self, dim: int, sign: float) -> None:
-        self.sign = sign
+        self.sign, self.direction = sign, "minimize" if sign > 0 else "maximize"
         self.nfev = self.batches = self.failures = self.improved = self.known = 0
         self.least, self.details, self.last_error = math.inf, NO_DETAILS, ""
         self.elites = np.full((ELITES, 2 + dim), math.inf)
         self._steps = np.array([[0, math.inf]])
         self._used = 1
+
+    @property
+    def standing(self) -> str:
+        """A few words for a progress bar, whose thread may read them at any time."""
+        return f"best {self.sign * self.least:.6g}"
 
     @property
     def steps(self) -> Floats:
@@ -59,6 +66,17 @@ class Archive:
             errors = [details.error for details in trials.details or () if details.error]
             self.last_error = errors[-1] if errors else self.last_error
         return self.nfev - before == size
+
+    def leaders(self) -> Trials:
+        """The best points, for a new run to start from."""
+        elites = self.elites[self.elites[:, 0] < math.inf]
+        trials = Trials(elites[:, 2:].copy())
+        trials.costs, trials.violations = elites[:, 0].copy(), elites[:, 1].copy()
+        return trials
+
+    def costs_of(self, trials: Trials) -> Floats:
+        """As an algorithm is told them, once they were added."""
+        return trials.costs
 
     def add_known(self, trials: Trials) -> None:
         """Before any evaluation, take in points whose scores cost nothing."""

@@ -47,7 +47,7 @@ class Driver:
     It takes the arguments of `minimize`, and these:
 
     Args:
-        task: Reads the `known` values.
+        task: Reads the `known` values, and tells whether there are several goals.
         ending: What to measure at the best point, once the search has found it.
         repair: Moves rows of values in place, onto the equality constraints.
         asynchronous: How many evaluations are under way at once, if they finish in any order.
@@ -67,7 +67,8 @@ class Driver:
         max_time: float | None = None,
         patience: int | None = None,
         batch: int = 1,
-        maximize: bool = False,
+        maximize: Any = False,
+        goals: int | None = None,
         noisy: bool | None = None,
         keep_trials: bool = False,
         ending: Ending | None = None,
@@ -78,7 +79,6 @@ class Driver:
         self.seed = secrets.randbits(32) if seed is None else checks.whole("seed", seed, 0)
         batch = checks.whole("batch", batch, 1)
         check_population(self.optimizer, batch, space.dim)
-        self.archive = Archive(space.dim, -1.0 if maximize else 1.0)
         self.max_time = math.inf if max_time is None else checks.positive("max_time", max_time)
         if max_time:  # numba's own start-up would use up a short limit before the search began
             space.decode(np.empty((0, space.dim)), np.empty((0, space.dim)))
@@ -89,13 +89,22 @@ class Driver:
         self.starts = space.starts(x0)
         if len(self.starts) > self.budget:
             raise ValueError(f"x0 holds {len(self.starts)} points, but the budget is {self.budget}")
+        self.archive, self.noise = (
+            Archive(space.dim, -1.0 if np.any(maximize) else 1.0),
+            Noise(noisy, self.budget),
+        )
+        self._result_of: Callable[..., Any] = result_of
+        if task.returns == "goals":
+            self._seek_front(goals, maximize, noisy, patience, target)
+        elif goals or np.ndim(maximize):
+            raise ValueError("there are several goals: call sk.pareto, or give Search its goals=")
         self._target = -math.inf
         if target is not None:
             self._target = self.archive.sign * checks.number("target", target)
         self._patience = math.inf if patience is None else checks.whole("patience", patience, 1)
-        self.noise, self._ending = Noise(noisy, self.budget), ending
+        self._ending = ending
         self._setting = Setting(
-            self.optimizer, space, batch, asynchronous, task.tolerance, repair, self._elites
+            self.optimizer, space, batch, asynchronous, task.tolerance, repair, self.archive
         )
         self.reason: Reason | None = None
         self.plans: list[Plan] = []
@@ -122,8 +131,8 @@ class Driver:
         """The best point so far."""
         verdict = self._verdict or Verdict.of(self.archive, self.noise.is_present)
         segment = self._segment if self.reason in ("budget", "max_time") else None
-        remark = self.optimizer.remark(segment.runs[0].state) if segment else ""
-        return result_of(
+        remark = segment.optimizer.remark(segment.runs[0].state) if segment else ""
+        return self._result_of(  # type: ignore[no-any-return]
             self.archive, self.space, self.reason, self.seed, verdict, remark, self._kept
         )
 
@@ -193,6 +202,22 @@ class Driver:
         self.deadline += seconds
         self._mark = self._mark[0], self._mark[1] + seconds
 
+    def _seek_front(
+        self, goals: int | None, maximize: Any, noisy: bool | None, patience: Any, target: Any
+    ) -> None:
+        from swarmkit.search.front import front_of
+        from swarmkit.search.goals import FrontArchive, FrontNoise
+
+        if not self.optimizer.takes_goals:
+            raise ValueError(
+                f'{type(self.optimizer).__name__} cannot take several goals: use "auto" or "nsga2"'
+            )
+        if target is not None:
+            raise ValueError("a front has no target: stop it by budget, patience or callback")
+        goals = None if goals is None else checks.whole("goals", goals, 1)
+        self.archive = archive = FrontArchive(self.space.dim, goals, maximize, bool(patience))
+        self.noise, self._result_of = FrontNoise(noisy, self.budget, archive), front_of
+
     def _check_limits(self) -> None:
         archive = self.archive
         self._next_check = min(self.budget, archive.improved + self._patience)
@@ -247,13 +272,16 @@ class Driver:
         else:
             is_timed = self.budget == math.inf
             planned = self._plan_for_time() if is_timed else self.budget - spent
+            if not self.archive.goals:  # until an evaluation shows how many there are
+                planned = min(planned, max(self._setting.batch, self._setting.asynchronous))
             plan = Plan(self._number, int(min(planned, self._left_to_see())))
-        is_last = spent + plan.planned >= self.budget or self._left_to_see() == math.inf
-        reserve = self._reserve(spent + plan.planned) if is_last and self.budget < math.inf else 0
+        is_short = self._left_to_see() < self.budget - spent or not self.archive.goals
+        is_last = self.budget < math.inf and not is_short
+        reserve = self._reserve(spent + plan.planned) if is_last else 0
         self._number, self._reserved = plan.first, reserve if reserve < plan.planned else 0
         planned = plan.planned - self._reserved
         self._horizon = int(min(spent + planned, self.budget))
-        known = self._elites() if self.archive.nfev else self.known
+        known = self.archive.leaders() if self.archive.nfev else self.known
         seed, starts = derived(self.seed, len(self.plans)), self.starts[spent:]
         if self.noise.is_present and not 0 < self._unseen() <= self.budget - spent < math.inf:
             self._memory = None  # repeats are of use, once a small space has been covered
@@ -295,12 +323,6 @@ class Driver:
         count = self.archive.nfev - nfev
         left = self.deadline - spare - now
         return left * count / max(now - then, 1e-9) if count else math.inf
-
-    def _elites(self) -> Trials:
-        elites = self.archive.elites[self.archive.elites[:, 0] < math.inf]
-        trials = Trials(elites[:, 2:].copy())
-        trials.costs, trials.violations = elites[:, 0].copy(), elites[:, 1].copy()
-        return trials
 
     def _take_in(self, known: Iterable[tuple[Any, Any]], task: Task) -> Trials:
         """The known points, best first."""
@@ -345,7 +367,7 @@ class Driver:
                 return
         archive, total = self.archive, self.archive.nfev + self._reserved * (not self._closing)
         verdict = Verdict.of(archive, self.noise.is_present)
-        favourite = self._segment and self.optimizer.recommend(self._segment.runs[0].state)
+        favourite = self._segment and self._segment.optimizer.recommend(self._segment.runs[0].state)
         for ending in self._endings():
             room = int(min(ending.reserve(total), self.budget - archive.nfev))
             yield from ending.run(verdict, self.space, room, archive.elites, favourite)

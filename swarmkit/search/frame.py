@@ -70,7 +70,11 @@ def frame_of(columns: Sequence[Column], rows: Sequence[Row]) -> "pd.DataFrame":
             cells = cells.where(np.isin([row.x[int(parent)] for row in rows], allowed))
         add(column["name"], cells)
     details = [row.reading[2] for row in rows]
-    add("value", [row.reading[0] for row in rows])
+    goals = pd.DataFrame([dict(enumerate(each.goals)) for each in details]).add_prefix("goal_")
+    if not goals.size:
+        add("value", [row.reading[0] for row in rows])
+    for name, cells in goals.items():
+        add(str(name), cells)
     add("violation", [row.reading[1] for row in rows])
     add("error", [each.error for each in details])
     add("segment", [row.segment for row in rows])

@@ -1,22 +1,22 @@
 """A compiled loop over an `@njit` objective."""
 
 from functools import cache
+from itertools import product
 from time import perf_counter
 from typing import Any
 
 import numpy as np
-from numba import typeof, types
+from numba import typeof
 from numba.extending import intrinsic
 
 from swarmkit._core.arrays import Floats
-from swarmkit._core.compiled import light_kernel
+from swarmkit._core.compiled import kernel, light_kernel
 from swarmkit.search.evaluate import Evaluator
 from swarmkit.search.task import Task
 from swarmkit.search.trials import Trials
 from swarmkit.space import Space
 
 _QUICK = 0.005  # seconds for a batch; above it, Python's overhead is nothing beside the objective
-_COSTS = types.float64, types.int64
 
 
 class Jitted(Evaluator):
@@ -29,6 +29,7 @@ class Jitted(Evaluator):
     def __init__(self, task: Task, space: Space) -> None:
         super().__init__(task, space)
         self._address = 0
+        self._like: Any = None  # something of the type that the objective returns
         # A copy of each row, which the objective is free to change.
         self._x = space.example
 
@@ -37,12 +38,30 @@ class Jitted(Evaluator):
         start, trials = perf_counter(), self._out[0]
         if not self._address:
             super().completed(deadline)
-            if perf_counter() - start < _QUICK and _can_call_by_address():
-                self._address = _address(self._task.function, self._x)
+            if perf_counter() - start < _QUICK and not trials.pending() and _can_call_by_address():
+                self._address, self._like = _address(self._task.function, self._x, trials)
             return trials
         trials.open()
         try:
-            _loop(self._address, trials.values, self._x, trials.costs, trials.violations)
+            if self._task.returns == "cost":
+                _loop(
+                    self._address,
+                    self._like,
+                    trials.values,
+                    self._x,
+                    trials.costs,
+                    trials.violations,
+                )
+            else:
+                trials.goals = np.empty((len(trials.values), len(self._like)))
+                _loop_goals(
+                    self._address,
+                    self._like,
+                    trials.values,
+                    self._x,
+                    trials.goals,
+                    trials.violations,
+                )
         except Exception as error:
             self._note_points(error, trials, trials.pending()[:1])
             raise
@@ -57,8 +76,8 @@ def _can_call_by_address() -> bool:
     try:
         x, (costs, violations) = np.array([2.0, 3.0]), np.zeros((2, 1))
         _product(x)
-        if address := _address(_product, x):
-            _loop(address, x[None], x.copy(), costs, violations)
+        if address := _address(_product, x, Trials(x[None]))[0]:
+            _loop(address, 0.0, x[None], x.copy(), costs, violations)
     except Exception:
         return False
     return bool(costs[0] == 6)
@@ -69,18 +88,16 @@ def _product(x: Floats) -> float:
     return float(x[0] * x[1])
 
 
-def _address(function: Any, x: Any) -> int:
-    """Where the machine code is that takes `x` and returns a number; 0 if there is none.
-
-    It is negated if the number is an integer.
-    """
+def _address(function: Any, x: Any, scored: Trials) -> tuple[int, Any]:
+    """Where the machine code for `x` is, or 0; and a result like the one that it returns."""
+    goals = np.zeros(len(scored.get(0)[2].goals))
+    likes = [goals, tuple(goals.tolist())] if len(goals) else [0.0, 0]
     kind = typeof(x)  # type: ignore[no-untyped-call]
-    for row in kind, kind.copy(layout="A"):
+    for row, like in product([kind, kind.copy(layout="A")], likes):
         compiled = function.overloads.get((row,))
-        if compiled and compiled.signature.return_type in _COSTS and not compiled.objectmode:
-            address = int(compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name))
-            return address if compiled.signature.return_type == types.float64 else -address
-    return 0
+        if compiled and compiled.signature.return_type == typeof(like) and not compiled.objectmode:  # type: ignore[no-untyped-call]
+            return compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name), like
+    return 0, None
 
 
 @intrinsic
@@ -89,8 +106,6 @@ def _call(_: Any, address: Any, row: Any, like: Any) -> Any:
 
     A function as the argument would cost microseconds a call to unbox, or defeat the cache.
     """
-
-    like = types.unliteral(like)  # type: ignore[no-untyped-call]
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         convention = context.call_conv
@@ -105,10 +120,28 @@ def _call(_: Any, address: Any, row: Any, like: Any) -> Any:
 
 
 @light_kernel
-def _loop(address: int, rows: Floats, x: Any, costs: Floats, violations: Floats) -> None:
-    elements = x.flat
+def _loop(address: int, like: Any, rows: Floats, x: Any, costs: Floats, violations: Floats) -> None:
     for row in range(len(rows)):
-        for axis in range(x.size):
-            elements[axis] = rows[row, axis]
-        costs[row] = _call(address, x, 0.0) if address > 0 else _call(-address, x, 0)  # type: ignore[call-arg]
+        _fill(x, rows[row])
+        costs[row], violations[row] = _call(address, x, like), 0.0  # type: ignore[call-arg]
+
+
+@kernel
+def _loop_goals(
+    address: int, like: Any, rows: Floats, x: Any, goals: Floats, violations: Floats
+) -> None:
+    for row in range(len(rows)):
+        _fill(x, rows[row])
+        result: Any = _call(address, x, like)  # type: ignore[call-arg]
+        if len(result) != len(like):
+            raise ValueError("the function gave another number of goals than before")
+        for goal in range(len(result)):
+            goals[row, goal] = result[goal]
         violations[row] = 0.0
+
+
+@light_kernel
+def _fill(x: Any, row: Floats) -> None:
+    elements = x.flat
+    for axis in range(x.size):
+        elements[axis] = row[axis]

@@ -61,7 +61,7 @@ def tell_line(number: int, reading: Reading) -> bytes:
     value, violation, details = reading
     entry = {"kind": "tell", "id": number, "value": value, "violation": violation}
     entry["seconds"] = details.seconds
-    for name in "constraints", "equalities", "residuals", "info", "error":
+    for name in "constraints", "equalities", "residuals", "info", "error", "goals":
         if (given := getattr(details, name)) is not None and len(given):
             entry[name] = given
     return line(entry)
@@ -128,6 +128,7 @@ def _reading(entry: dict[str, Any]) -> Reading:
         entry.get("info"),
         float(entry.get("seconds", math.nan)),
         entry.get("error", ""),
+        [*map(float, entry["goals"])] if "goals" in entry else (),
     )
     return float(entry["value"]), float(entry["violation"]), details
 
@@ -135,9 +136,9 @@ def _reading(entry: dict[str, Any]) -> Reading:
 def read_journal(path: str | os.PathLike[str]) -> "pd.DataFrame":
     """A journal as a table, with a row for each finished evaluation. Its run may still be going.
 
-    The columns are the variables; `value` (NaN if the evaluation failed), `violation`, `error`,
-    `segment` and `seconds`; `constraint_0`, ... and `equality_0`, ...; and the keys of `info`. A
-    name that is taken gets a trailing underscore.
+    The columns are the variables; `value` (NaN if the evaluation failed) or `goal_0`, ...;
+    `violation`, `error`, `segment` and `seconds`; `constraint_0`, ... and `equality_0`, ...; and
+    the keys of `info`. A name that is taken gets a trailing underscore.
     """
     path = Path(path).expanduser()
     stored = Contents.of(whole_lines(path, OPENING, f"{path} is not a swarmkit journal"), path)

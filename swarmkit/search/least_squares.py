@@ -6,7 +6,7 @@ from typing import Any
 from swarmkit.optimizers.base import Optimizer
 from swarmkit.search.minimize import minimize
 from swarmkit.search.result import Result
-from swarmkit.search.task import Residuals
+from swarmkit.search.task import Returning
 
 
 def least_squares(
@@ -28,4 +28,4 @@ def least_squares(
         raise TypeError(f"the residuals must come from a function, not {residuals!r}")
     if options.get("maximize"):
         raise ValueError("least_squares only minimises")
-    return minimize(Residuals(residuals), space, optimizer, **options)
+    return minimize(Returning(residuals, "residuals"), space, optimizer, **options)

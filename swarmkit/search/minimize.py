@@ -23,7 +23,7 @@ from swarmkit.search.evaluate import Evaluator, Idleness, Piecewise
 from swarmkit.search.jitted import Jitted
 from swarmkit.search.projection import Projection
 from swarmkit.search.result import Result
-from swarmkit.search.task import Residuals, Task
+from swarmkit.search.task import Returning, Task
 from swarmkit.space import Space
 
 
@@ -108,17 +108,19 @@ def minimize(
         raise ValueError("retry_failed and trust_journal need a journal")
     max_failures = checks.whole("max_failures", max_failures, 1)
     tolerance = checks.positive("equality_tolerance", equality_tolerance)
-    constraints, fitting = as_constraints(constraints), isinstance(function, Residuals)
-    function = function.function if isinstance(function, Residuals) else function
+    marked = function if isinstance(function, Returning) else Returning(function, "cost")
+    function, returns, goals = marked.function, marked.returns, marked.count
+    constraints = as_constraints(constraints)
     if isinstance(function, Objective):
         space = function.space if space is None else space
         constraints += as_constraints(function.constraints)
+        goals = goals or (function.goals if function.goals > 1 else None)
         noisy = function.noisy if noisy is None else noisy
         vectorized, function = function.vectorized or vectorized, function.function
     if args := args if isinstance(args, tuple) else (args,):  # as SciPy takes them
         function = _WithArgs(function, args)
     space = Space(space)
-    task = Task(function, constraints, vectorized, tolerance, fitting, space.example)
+    task = Task(function, constraints, vectorized, tolerance, returns, space.example)
     exact = equalities(constraints)
     with ExitStack() as stack:
         pool = _workers(task, workers, executor, timeout, stack)
@@ -127,7 +129,7 @@ def minimize(
             space, optimizer, task, budget=budget, seed=seed, x0=x0, known=known, target=target,
             max_time=max_time, patience=patience, batch=1 if asynchronous else batch,
             maximize=maximize, noisy=noisy, keep_trials=keep_trials, asynchronous=ahead,
-            ending=Fit(space) if fitting else None,
+            ending=Fit(space) if returns == "residuals" else None, goals=goals,
             repair=Projection(exact, space, tolerance) if exact else None,
         )  # fmt: skip
         evaluator: Evaluator
@@ -137,7 +139,7 @@ def minimize(
             )
             evaluator = Piecewise(task, space, pool, shares, on_error == "skip")
         else:
-            is_bare = not (constraints or space.names or vectorized or fitting)
+            is_bare = not (constraints or space.names or vectorized or returns == "residuals")
             evaluator = (Jitted if is_bare and is_jitted(function) else Evaluator)(task, space)
         if journal is not None:
             from swarmkit.search.replay import journalled
@@ -195,9 +197,7 @@ def _gathered(driver: Driver, evaluator: Evaluator) -> Result:
 def _attach(error: BaseException, result: Result) -> None:
     """Keep the work done so far within reach of whoever catches the error, or reads it."""
     if result.nfev or isinstance(error, KeyboardInterrupt):
-        error.add_note(
-            f"The best of {result.nfev} evaluations so far is {result.fun}, at {result.x}"
-        )
+        error.add_note(result.brief)
         if not hasattr(error, "result"):
             vars(error)["result"] = result
             error.add_note("This exception's `result` holds it.")

@@ -30,7 +30,7 @@ class ProgressBar(Progress):
         share = count / driver.budget
         if driver.max_time < math.inf:
             share = max(share, 1 - (driver.deadline - perf_counter()) / driver.max_time)
-        text = f"{count:,} evaluations, best {archive.sign * archive.least:.6g}"
+        text = f"{count:,} evaluations, {archive.standing}"
         for task in self.task_ids:
             self.update(task, completed=share, description=text)
         return super().get_renderables()

@@ -41,6 +41,6 @@ def still_holds(
 def _agree(new: Reading, old: Reading) -> bool:
     """An old reading may lack the constraints' own values, and hold only their violation."""
     pairs = [(new[0], old[0]), (new[1], old[1])]
-    for ours, theirs in zip(new[2][:2], old[2][:2], strict=True):
+    for ours, theirs in zip((*new[2][:2], new[2].goals), (*old[2][:2], old[2].goals), strict=True):
         pairs += zip(ours, theirs, strict=False)
     return not any(differ(a, b) and not (math.isnan(a) and math.isnan(b)) for a, b in pairs)

@@ -85,7 +85,7 @@ def _header(driver: Driver, stored: str = "") -> Header:
     identity = {
         "space": digest(space.identity),
         "optimizer": f"{type(optimizer).__name__} {settings}",
-        "direction": "minimize" if driver.archive.sign > 0 else "maximize",
+        "direction": driver.archive.direction,
         "x0": digest(driver.starts),
     }
     form = "swarmkit journal"

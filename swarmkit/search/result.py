@@ -43,45 +43,65 @@ MESSAGES: dict[Reason | None, str] = {
 
 
 @dataclass(frozen=True, eq=False)
-class Result:
-    """The best point of a search, and how the search went.
-
-    Attributes:
-        x: The best point, as the objective takes it; None before any evaluation.
-        fun: Its value. Under noise, the mean of draws that played no part in choosing `x`.
-        fun_stderr: That mean's standard error; 0 without noise.
-        nfev: The number of evaluations.
-        nit: The number of batches, or generations.
-        success: Whether `x` is feasible with a finite value, and nothing broke off the search.
-        message: Why the search stopped, and what is wrong with the result if anything is.
-        reason: Why it stopped, in one word; None while it runs.
-        violation: The sum of the amounts by which `x` misses its constraints.
-        failures: How many evaluations gave NaN, raised, timed out or lost their worker.
-        seed: The seed that repeats this run.
-        info: What the `Outcome` at `x` gave as its `info`.
-        x_stderr: From `least_squares`, the standard error of each variable, in the form of `x`.
-        covariance: From `least_squares`, that of the variables.
-    """
+class Account:
+    """What a search found, and how it went: all that a `Result` and a `Front` share."""
 
     x: Any
-    fun: float
-    fun_stderr: float
+    fun: Any
     nfev: int
     nit: int
     success: bool
     message: str
     reason: Reason | None
-    violation: float
     failures: int
     seed: int
+    _kept: tuple[list[Column], list[Row]] | None = field(repr=False)
+
+    @cached_property
+    def trials(self) -> "pd.DataFrame":
+        """A row for each evaluation, as `read_journal` gives them."""
+        if self._kept is None:
+            raise AttributeError("the trials were not kept: search with keep_trials=True")
+        columns, rows = self._kept
+        return frame_of(columns, rows[: self.nfev])
+
+
+@dataclass(frozen=True, eq=False)
+class Result(Account):
+    """The best point of a search, and how the search went.
+
+    Attributes:
+        x: The best point, as the objective takes it; None before any evaluation.
+        fun: Its value. Under noise, the mean of draws that played no part in choosing `x`.
+        nfev: The number of evaluations.
+        nit: The number of batches, or generations.
+        success: Whether `x` is feasible with a finite value, and nothing broke off the search.
+        message: Why the search stopped, and what is wrong with the result if anything is.
+        reason: Why it stopped, in one word; None while it runs.
+        failures: How many evaluations gave NaN, raised, timed out or lost their worker.
+        seed: The seed that repeats this run.
+        fun_stderr: The standard error of `fun`; 0 without noise.
+        violation: The sum of the amounts by which `x` misses its constraints.
+        info: What the `Outcome` at `x` gave as its `info`.
+        x_stderr: From `least_squares`, the standard error of each variable, in the form of `x`.
+        covariance: From `least_squares`, that of the variables.
+    """
+
+    fun: float
+    fun_stderr: float
+    violation: float
     info: Any = field(repr=False)
     x_stderr: Any = field(repr=False)
     covariance: Floats | None = field(repr=False)
-    _kept: tuple[list[Column], list[Row]] | None = field(repr=False)
     _values: Floats = field(repr=False)
     _noise: float = field(repr=False)  # the deviation of one draw
     _steps: Floats = field(repr=False)
     _sign: float = field(repr=False)
+
+    @property
+    def brief(self) -> str:
+        """The state of things, for a note on an error."""
+        return f"The best of {self.nfev} evaluations so far is {self.fun}, at {self.x}"
 
     @property
     def feasible(self) -> bool:
@@ -93,14 +113,6 @@ class Result:
         """The best feasible value after each evaluation; infinite until there is one."""
         lengths = np.diff(self._steps[:, 0], append=self.nfev).astype(np.int64)
         return np.repeat(self._sign * self._steps[:, 1], lengths)
-
-    @cached_property
-    def trials(self) -> "pd.DataFrame":
-        """A row for each evaluation, as `read_journal` gives them."""
-        if self._kept is None:
-            raise AttributeError("the trials were not kept: search with keep_trials=True")
-        columns, rows = self._kept
-        return frame_of(columns, rows[: self.nfev])
 
     def plot(self, axes: "Axes | None" = None) -> "Axes":
         """Draw the best value so far against the evaluations, on `axes` or in a new figure."""
@@ -129,8 +141,7 @@ def result_of(
 ) -> Result:
     """The result, with its message. Without noise, the best point is the archive's."""
     best = verdict if verdict.is_noisy else Verdict.of(archive, False)
-    fault = _fault(archive, best)
-    failure = archive.last_error and f"the last failure: {archive.last_error}"
+    fault = fault_of(archive, best)
     remarks = [remark, *verdict.remarks, _coarseness(space, best)] if reason and not fault else []
     if best.is_noisy and not best.draws:
         remarks.append("it is noisy, and fun is the luckiest draw, not yet a mean")
@@ -139,18 +150,11 @@ def result_of(
         x=space.arguments(best.values[None])[0] if archive.nfev + archive.known else None,
         fun=archive.sign * best.cost,
         fun_stderr=best.stderr,
-        nfev=archive.nfev,
-        nit=archive.batches,
-        success=not fault and reason not in ("failures", "unbounded", "interrupted"),
-        message="; ".join(filter(None, [MESSAGES[reason], fault, failure, *remarks])),
-        reason=reason,
+        **account_of(archive, space, reason, seed, fault, remarks, kept),
         violation=best.violation,
-        failures=archive.failures,
-        seed=seed,
         info=best.details.info,
         x_stderr=None if errors is None else space.shaped(errors),
         covariance=verdict.covariance,
-        _kept=None if kept is None else (columns_of(space), kept),
         _values=best.values,
         _noise=best.stderr * best.draws**0.5 if best.stderr > 0 else 0.0,
         _steps=archive.steps,
@@ -158,7 +162,31 @@ def result_of(
     )
 
 
-def _fault(archive: Archive, best: Verdict) -> str:
+def account_of(
+    archive: Archive,
+    space: Space,
+    reason: Reason | None,
+    seed: int,
+    fault: str,
+    remarks: list[str],
+    kept: list[Row] | None,
+) -> dict[str, Any]:
+    """The fields of an `Account`, but for what was found."""
+    failure = archive.last_error and f"the last failure: {archive.last_error}"
+    return {
+        "nfev": archive.nfev,
+        "nit": archive.batches,
+        "success": not fault and reason not in ("failures", "unbounded", "interrupted"),
+        "message": "; ".join(filter(None, [MESSAGES[reason], fault, failure, *remarks])),
+        "reason": reason,
+        "failures": archive.failures,
+        "seed": seed,
+        "_kept": None if kept is None else (columns_of(space), kept),
+    }
+
+
+def fault_of(archive: Archive, best: Verdict) -> str:
+    """Why the best point is of no use, if it is not."""
     if not archive.nfev + archive.known:
         return "no evaluation has finished"
     if archive.failures == archive.nfev and not archive.known:

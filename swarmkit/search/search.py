@@ -1,6 +1,6 @@
 """`Search`: the driver, for users who run the evaluations themselves."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -19,7 +19,8 @@ from swarmkit.space import Space
 class Search:
     """A search whose evaluations you run yourself: `ask` for points, then `tell` their values.
 
-    The arguments are those of `minimize`, and the same seed gives the same run.
+    The arguments are those of `minimize`, and the same seed gives the same run. With several
+    `goals`, each value is a list of them, and the result is a `Front`.
     """
 
     def __init__(
@@ -35,19 +36,20 @@ class Search:
         max_time: float | None = None,
         patience: int | None = None,
         batch: int = 1,
-        maximize: bool = False,
+        maximize: bool | Sequence[bool] = False,
+        goals: int = 1,
         noisy: bool | None = None,
         equality_tolerance: float = TOLERANCE,
         keep_trials: bool = False,
     ) -> None:
         self._space = Space(space)
-        self._task = Task(
-            float, tolerance=checks.positive("equality_tolerance", equality_tolerance)
-        )
+        tolerance = checks.positive("equality_tolerance", equality_tolerance)
+        several = None if checks.whole("goals", goals, 1) == 1 else goals
+        self._task = Task(float, tolerance=tolerance, returns="goals" if several else "cost")
         self._driver = Driver(
             self._space, optimizer, self._task, budget=budget, seed=seed, x0=x0, known=known,
             target=target, max_time=max_time, patience=patience, batch=batch, maximize=maximize,
-            noisy=noisy, keep_trials=keep_trials,
+            goals=several, noisy=noisy, keep_trials=keep_trials,
         )  # fmt: skip
         self._out: list[Trials] = []
         self._written_off = 0
@@ -89,6 +91,7 @@ class Search:
         By default they are all that are out, in the order asked.
         """
         out = self._out
+        values = [*values] if isinstance(values, tuple) else values  # one for each point
         if points is None and len(out) == 1:
             self._task.read_many(values, out[0])
             return self._driver.accept(out.pop())

@@ -5,14 +5,16 @@ A segment is one planned stretch of a search, which starts the algorithm afresh.
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from swarmkit._core.arrays import Floats
 from swarmkit.optimizers.base import Optimizer, Problem, Scored, takes_any_order
+from swarmkit.optimizers.random_search import RandomSearch
 from swarmkit.optimizers.rng import new_rng
+from swarmkit.search.archive import Archive
 from swarmkit.search.memory import Memory
 from swarmkit.search.trials import Trials
 from swarmkit.space import Space
@@ -59,7 +61,6 @@ class Setting:
 
     Attributes:
         repair: Moves rows of values in place, onto the equality constraints.
-        elites: Gives the best points so far.
         asynchronous: How many evaluations are under way at once, if they finish in any order.
     """
 
@@ -69,7 +70,7 @@ class Setting:
     asynchronous: int
     tolerance: float
     repair: Callable[[Floats], None] | None
-    elites: Callable[[], Trials]
+    archive: Archive
 
 
 class Segment:
@@ -90,8 +91,10 @@ class Segment:
         noisy: bool,
         memory: Memory | None,
     ) -> None:
+        if not setting.archive.goals:  # no algorithm can start before their number is known
+            setting = replace(setting, optimizer=RandomSearch(population=1))
         self._setting, self._seed, self._noisy, self._started = setting, seed, noisy, 0
-        self._memory = memory
+        self.optimizer, self._memory = setting.optimizer, memory
         is_shared = setting.asynchronous > 1 and not takes_any_order(setting.optimizer)
         self.runs = [self._run(planned * (_FIRST_SHARE if is_shared else 1), known, starts)]
 
@@ -102,7 +105,7 @@ class Segment:
                 return trials
         none = np.empty((0, self._setting.space.dim))
         self.runs = [run for run in self.runs if run.left > 0]
-        self.runs.append(self._run(left, self._setting.elites(), none))
+        self.runs.append(self._run(left, self._setting.archive.leaders(), none))
         return self.propose(most, left)
 
     def _run(self, planned: float, known: Trials, starts: Floats) -> "Run":
@@ -160,7 +163,9 @@ class Run:
             space.log,
             space.orders,
             space.applies if space.rules.size else None,
+            setting.archive.goals,
         )
+        self._costs_of = setting.archive.costs_of if problem.goals != 1 else None
         self.state = optimizer.start(problem, seed)
         self._edits = self._has_edits()
         self._last = Generation(np.empty((0, space.dim)), self._teach)
@@ -224,29 +229,42 @@ class Run:
             self._edits = True
             return
         points, rows = self._space.encode(trials.values), np.arange(len(trials.costs)) % size
-        scored = Scored(-1, rows, points, trials.costs, trials.violations, trials.details)
+        scored = Scored(
+            -1,
+            rows,
+            points,
+            self._setting.archive.costs_of(trials),
+            trials.violations,
+            trials.details,
+        )
         self._setting.optimizer.learn(self.state, scored)
 
     def _teach(self, trials: Trials) -> None:
         generation: Any = trials.origin
+        costs = self._costs_of(trials) if self._costs_of else trials.costs
         if (
             trials.rows is None
             and generation is self._last
             and not (self._reads and trials.details)
         ):
             generation.missing = 0
-            self._tell(self.state, generation.points, trials.costs, trials.violations)
+            self._tell(self.state, generation.points, costs, trials.violations)
         elif self._streams:
             generation.missing -= len(trials.costs)
             rows = np.arange(len(trials.costs)) if trials.rows is None else trials.rows
             points = generation.points if trials.rows is None else generation.points[rows]
-            scores = trials.costs, trials.violations, trials.details
+            scores = costs, trials.violations, trials.details
             self._setting.optimizer.learn(
                 self.state, Scored(generation.number, rows, points, *scores)
             )
         elif generation.collect(trials):
             whole = generation.trials
-            self._tell(self.state, generation.points, whole.costs, whole.violations)
+            self._tell(
+                self.state,
+                generation.points,
+                self._setting.archive.costs_of(whole),
+                whole.violations,
+            )
 
     def _renewed(self, points: Floats) -> Generation:
         if points.ndim != 2 or points.shape[1] != self._space.dim or not len(points):

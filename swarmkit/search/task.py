@@ -3,29 +3,34 @@
 import math
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Number
 from time import perf_counter
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from swarmkit._core.arrays import Floats
 from swarmkit.objective import Outcome, columns
 from swarmkit.search.constraints import TOLERANCE, Constraint, as_array, limits_at, listed
-from swarmkit.search.trials import NO_DETAILS, Details, Reading, Trials
+from swarmkit.search.trials import NO_DETAILS, Details, Reading, Trials, total_of
 
 _FLOAT = np.dtype(float)
 
 
+Returns = Literal["cost", "residuals", "goals"]
+
+
 @dataclass(frozen=True)
-class Residuals:
-    """Marks a function as one that returns residuals."""
+class Returning:
+    """Marks a function as one that returns an array, of `count` numbers if that is known."""
 
     function: Callable[..., Any]
+    returns: Returns
+    count: int | None = None
 
     def __call__(self, x: Any) -> Any:
-        """The residuals."""
+        """The array."""
         return self.function(x)
 
 
@@ -35,7 +40,7 @@ class Task:
 
     Attributes:
         tolerance: How closely an equality must be met.
-        fitting: Whether the function returns residuals, whose sum of squares is the cost.
+        returns: What the function does. The cost of residuals is their sum of squares.
         example: An argument as the function gets it, if it is an array; or a dict's keys.
     """
 
@@ -43,7 +48,7 @@ class Task:
     constraints: Sequence[Constraint] = ()
     vectorized: bool = False
     tolerance: float = TOLERANCE
-    fitting: bool = False
+    returns: Returns = "cost"
     example: Any = (0.0,)
     _takes_rows: bool = False
 
@@ -56,7 +61,10 @@ class Task:
         else:
             readings = [self._score(x) for x in arguments]
         seconds = (perf_counter() - start) / len(readings)
-        return [(cost, missed, Details(*rest[:4], seconds)) for cost, missed, rest in readings]
+        return [
+            (cost, missed, Details(*rest[:4], seconds, "", rest.goals))
+            for cost, missed, rest in readings
+        ]
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_takes_rows"}
@@ -79,7 +87,7 @@ class Task:
             return self._fill_at_once(arguments, trials)
         trials.open()
         function, timed = self.function, deadline < math.inf
-        is_plain = not (self.constraints or self.fitting)
+        is_plain = self.returns == "cost" and not self.constraints
         cost_of, violation_of = trials.costs.data, trials.violations.data  # faster than the arrays
         for row, x in enumerate(arguments):
             if not is_plain:
@@ -115,8 +123,11 @@ class Task:
             constraints = [*limits.constraints, *listed(result.constraints)]
             equalities = [*limits.equalities, *listed(result.equalities)]
             result, limits = result.cost, Details(constraints, equalities, (), result.info)
-        if self.fitting:
-            residuals = _residuals(result)
+        if self.returns == "goals":
+            goals = _goals(result)
+            result, limits = total_of(goals), limits._replace(goals=goals)
+        elif self.returns == "residuals":
+            residuals = _numbers("residuals", result)
             with np.errstate(over="ignore"):
                 result = float(np.square(residuals).sum())
             limits = limits._replace(residuals=residuals)
@@ -128,7 +139,12 @@ class Task:
 
     def read_many(self, results: Any, trials: Trials, limits: list[Details] | None = None) -> None:
         """Score all trials, from a result for each or from one `Outcome` of arrays."""
-        size, is_plain = len(trials.values), not (limits or self.fitting)
+        size, is_plain = len(trials.values), self.returns == "cost" and not limits
+        if self.returns == "goals":
+            results = _by_row(results, size)
+            if type(results) is np.ndarray and results.ndim == 2 and not limits:
+                trials.goals, (trials.costs, trials.violations) = results, np.zeros((2, size))
+                return
         is_usual = (
             type(results) is np.ndarray and results.dtype is _FLOAT and results.shape == (size,)
         )
@@ -200,18 +216,39 @@ def _cost(result: Any) -> float:
         if array.size == 1 and (array.dtype.kind in "fiub" or _is_real_object(array.item())):
             return float(array.item())
         if array.size > 1:
-            hint = (
-                ". For residuals, call sk.least_squares. Several goals would need a Pareto search "
-                "(sk.pareto, which this version lacks): combine them into one cost"
-            )
+            hint = ". For residuals, call sk.least_squares, and for several goals sk.pareto"
     raise TypeError(f"an objective must return one real number or an Outcome, not {result!r}{hint}")
 
 
-def _residuals(result: Any) -> Floats:
+def _numbers(name: str, result: Any) -> Floats:
     array = as_array(result)
-    if array.dtype.kind not in "fiu" or not array.size:
-        raise TypeError(f"residuals must be one or more real numbers, not {result!r}")
+    if array.dtype.kind not in "fiub" or not array.size:
+        raise TypeError(f"{name} must be one or more real numbers, not {result!r}")
     return array.astype(float).ravel()
+
+
+def _goals(result: Any) -> list[float]:
+    """None, from a failure that returned one NaN or infinity for them all."""
+    if type(result) is tuple and all(isinstance(goal, float) for goal in result):
+        return [*map(float, result)]
+    goals: list[float] = _numbers("the goals", result).tolist()
+    return [] if len(goals) == 1 and not math.isfinite(goals[0]) else goals
+
+
+def _by_row(results: Any, size: int) -> Any:
+    """A batch's goals as a new (n, goals) array where they are one; a tuple holds columns."""
+    if isinstance(results, Outcome):
+        return replace(results, cost=_by_row(results.cost, size))
+    if type(results) is tuple and all(np.shape(goal) == (size,) for goal in results):
+        results = np.transpose(results)
+    is_array = (
+        getattr(results, "ndim", 0) == 2 and (array := as_array(results)).dtype.kind in "fiub"
+    )
+    if is_array and len(array) != size:
+        raise ValueError(
+            f"the goals of {size} points need {size} rows, not the shape {array.shape}"
+        )
+    return np.array(array, float, order="C") if is_array else results
 
 
 def _is_real_object(value: Any) -> bool:

@@ -1,5 +1,6 @@
 """Numbered points on their way through evaluation."""
 
+import math
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -23,10 +24,17 @@ class Details(NamedTuple):
     info: Mapping[str, Any] | None = None
     seconds: float = np.nan
     error: str = ""
+    goals: Sequence[float] = ()
 
 
 NO_DETAILS = Details()
 Reading = tuple[float, float, Details]  # a cost, the summed violation, and the rest
+
+
+def total_of(goals: Sequence[float]) -> float:
+    """The cost of a point with several goals: their sum, or NaN if that is not finite."""
+    total = sum(goals)
+    return total if goals and math.isfinite(total) else math.nan
 
 
 @lru_cache(maxsize=64)
@@ -43,11 +51,22 @@ class Trials:
 
     Attributes:
         details: For each row, or None while no row has any.
+        goals: In a search for several, those of each row that has none in its details.
         origin: The generation that they were asked in, if any.
         rows: Their places in it, unless they are all of it.
     """
 
-    __slots__ = ("_blank", "costs", "details", "first", "origin", "rows", "values", "violations")
+    __slots__ = (
+        "_blank",
+        "costs",
+        "details",
+        "first",
+        "goals",
+        "origin",
+        "rows",
+        "values",
+        "violations",
+    )
 
     def __init__(self, values: Floats, origin: "Generation | None" = None) -> None:
         self.values, self.origin, self.first = values, origin, 0
@@ -68,6 +87,7 @@ class Trials:
         """Make every row pending. The old arrays stay as they are: an algorithm may keep them."""
         self.costs = self.violations = self._blank
         self.details: Any = None
+        self.goals: Any = None
 
     def open(self) -> None:
         """Call this before `put`. Scores that come all at once just replace the arrays."""
@@ -84,6 +104,9 @@ class Trials:
     def get(self, row: int) -> Reading:
         """What `put` takes."""
         details = self.details[row] if self.details else NO_DETAILS
+        if self.goals is not None and not details.goals and self.violations[row] != PENDING:
+            goals = self.goals[row].tolist()
+            return total_of(goals), self.violations.item(row), details._replace(goals=goals)
         return self.costs.item(row), self.violations.item(row), details
 
     def pending(self) -> list[int]:
@@ -96,4 +119,5 @@ class Trials:
         part.costs, part.violations = self.costs[rows], self.violations[rows]
         part.rows = np.asarray(rows) if self.rows is None else self.rows[rows]
         part.details = self.details and [self.details[row] for row in rows]
+        part.goals = None if self.goals is None else self.goals[rows]
         return part

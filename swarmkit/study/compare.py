@@ -28,7 +28,6 @@ from swarmkit.study.user_file import UserFiles
 if TYPE_CHECKING:
     from swarmkit.study.results import Study
 
-OPTIMIZERS = ("lfoa", "foa", "ga", "pso", "random")
 # These take seconds to import, which the first run should not wait for.
 _FOR_TABLES = ["swarmkit.study.folder"]
 _FOR_REPORT = ["swarmkit.study.publish", "scipy.stats", "matplotlib.backends.backend_svg"]
@@ -36,7 +35,7 @@ _FOR_REPORT = ["swarmkit.study.publish", "scipy.stats", "matplotlib.backends.bac
 
 def compare(
     objectives: Any,
-    optimizers: Any = OPTIMIZERS,
+    optimizers: Any = None,
     *,
     repeats: int = 5,
     budget: int = 2000,
@@ -57,6 +56,8 @@ def compare(
             `Objective`, a function with a `bounds` attribute, or a function that takes `seed` and
             returns the `Objective` of one repeat.
         optimizers: One, a list, or a dict by label. Each is text, or an `Optimizer` or its class.
+            By default the paper's four and random search or, for several goals, Auto,
+            NSGA2 and random search.
         repeats: The runs of each pair. In a repeat, all optimizers get the same instance or split.
         budget: The evaluations of each run.
         seed: With the labels and the repeat, fixes every run.
@@ -73,7 +74,7 @@ def compare(
     files = UserFiles()
     plan = Plan(
         objective_sources(objectives, files),
-        optimizers_of(optimizers, files),
+        None if optimizers is None else optimizers_of(optimizers, files),
         checks.whole("repeats", repeats, 1),
         checks.whole("budget", budget, 1),
         checks.whole("seed", seed, 0),
@@ -125,12 +126,22 @@ def _conclude(
     from swarmkit.study import folder as tables
     from swarmkit.study.results import Study
 
+    scores = {name: each[0].score for name, each in plan.instances.items() if each[0].score}
+    facts, fronts = {name: _facts(instances) for name, instances in plan.instances.items()}, {}
+    if any(run.front is not None for run in records):
+        from swarmkit.study import fronts as several
+
+        records, references = several.ranked(records)
+        fronts = several.frames(records, {name: each[0] for name, each in plan.instances.items()})
+        for name, reference_point in references.items():
+            scores[name], facts[name]["reference point"] = several.SCORE, reference_point
     study = Study(
         tables.runs_frame(records),
         tables.history_frame(records),
         reference=reference,
-        facts={name: _facts(instances) for name, instances in plan.instances.items()},
-        scores={name: each[0].score for name, each in plan.instances.items() if each[0].score},
+        facts=facts,
+        scores=scores,
+        fronts=fronts,
         scored=tables.scored_frames(records),
         settings=_settings(plan),
     )

@@ -22,6 +22,7 @@ from swarmkit.study.store import Record, Run
 
 # Runs quicker than this travel to a worker several at a time, and are stored together.
 BATCH_SECONDS = 0.1
+MOST_STORED = 1000  # points of a run's front
 
 Known = Mapping[float, float]
 
@@ -57,7 +58,9 @@ def perform(
     try:
         if objective.cache:
             objective.cache.remember(known)
-        record = _search(run, objective, optimizer, budget)
+        record = (_seek_front if objective.goals > 1 else _search)(
+            run, objective, optimizer, budget
+        )
         scored = objective.cache.known() if objective.cache else {}
         record.scored = [(value, cost) for value, cost in scored.items() if value not in known]
     except (Exception, SystemExit) as error:
@@ -79,7 +82,7 @@ def _search(run: Run, objective: Objective, optimizer: Optimizer[Any], budget: i
     history = result.history
     steps = np.flatnonzero(np.concatenate([[True], history[1:] != history[:-1]]))
     steps = steps if steps[-1] == len(history) - 1 else np.append(steps, len(history) - 1)
-    x = objective.canonical(result.x) if objective.canonical else result.x
+    x = (objective.canonical or _same)(result.x)
     return Record(
         **run._asdict(),
         best=result.fun if result.feasible else math.inf,
@@ -95,6 +98,29 @@ def _search(run: Run, objective: Objective, optimizer: Optimizer[Any], budget: i
     )
 
 
+def _seek_front(run: Run, objective: Objective, optimizer: Optimizer[Any], budget: int) -> Record:
+    from swarmkit.search.goals import evenly
+    from swarmkit.search.pareto import pareto
+
+    start = perf_counter()
+    front = pareto(objective, optimizer=optimizer, budget=budget, seed=run.seed)
+    seconds, kept = perf_counter() - start, evenly(front.fun, MOST_STORED)[0]
+    return Record(
+        **run._asdict(),
+        best=sum(front.fun[kept[0]].tolist()) if len(kept) else math.inf,
+        evaluations=front.nfev,
+        seconds=round(seconds, 6),
+        x=[_plain((objective.canonical or _same)(front.x[row])) for row in kept],
+        values=front._values[kept[0]].tolist() if len(kept) else None,
+        noise=front._noise or None,
+        front=front.fun[kept].tolist(),
+    )
+
+
+def _same(x: Any) -> Any:
+    return x
+
+
 def still_holds_in(instance: Callable[[int], Objective], records: Sequence[Record]) -> bool:
     """Whether an objective, made from an instance's seed, gives these runs' best values again."""
     runs = [run for run in records if run.values and math.isfinite(run.best)]
@@ -104,6 +130,7 @@ def still_holds_in(instance: Callable[[int], Objective], records: Sequence[Recor
         objective = made(point[0])
         space, constraints = Space(objective.space), as_constraints(objective.constraints)
         task = Task(objective.function, constraints, objective.vectorized, example=space.example)
+        task.returns = "goals" if objective.goals > 1 else "cost"
         try:
             return task(space.arguments(np.array([point[1:]])))[0]
         except Exception:  # the runs will meet the same error, and report it

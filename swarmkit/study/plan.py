@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import swarmkit
+from swarmkit import registry
 from swarmkit._core import checks
 from swarmkit._core.fingerprint import digest, fingerprint
 from swarmkit.objective import Objective
@@ -20,6 +21,7 @@ from swarmkit.study.sources import Source
 from swarmkit.study.store import Run
 
 MAX_RUNS = 2_000_000
+OPTIMIZERS, FOR_FRONTS = ("lfoa", "foa", "ga", "pso", "random"), ("auto", "nsga2", "random")
 
 
 class Plan:
@@ -28,16 +30,28 @@ class Plan:
     def __init__(
         self,
         sources: Mapping[str, Source],
-        optimizers: Mapping[str, Optimizer[Any]],
+        optimizers: Mapping[str, Optimizer[Any]] | None,
         repeats: int,
         budget: int,
         seed: int,
     ) -> None:
-        checks.within_limit("runs in a study", len(sources) * len(optimizers) * repeats, MAX_RUNS)
-        self.sources, self.optimizers = sources, optimizers
+        checks.within_limit(
+            "runs in a study", len(sources) * len(optimizers or OPTIMIZERS) * repeats, MAX_RUNS
+        )
+        self.sources, self.optimizers = sources, optimizers or {}
         self.repeats, self.budget, self.seed = repeats, budget, seed
         self._instance_seeds = [derive_seed(seed, repeat) for repeat in range(repeats)]
         self.instances = {name: self._instances(name) for name in sources}
+        several = [name for name, instances in self.instances.items() if instances[0].goals > 1]
+        if optimizers is None:
+            names = FOR_FRONTS if several else OPTIMIZERS
+            self.optimizers = {name: registry.optimizer(name) for name in names}
+        unfit = [label for label, each in self.optimizers.items() if not each.takes_goals]
+        if several and unfit:
+            raise ValueError(
+                f"{several[0]} has several goals, which {', '.join(unfit)} cannot take: "
+                f"there are {', '.join(FOR_FRONTS)}"
+            )
 
     def runs(self) -> list[Run]:
         """Every run, by objective, then optimizer, then repeat."""

@@ -37,10 +37,14 @@ class Exhibits:
         self.outputs.write(f"figures/{stem}.svg", svg)
         return svg
 
-    def table(self, stem: str, frame: pd.DataFrame, caption: str = "") -> pd.DataFrame:
-        """Save `frame` under `tables/`, and return it."""
+    def csv(self, stem: str, frame: pd.DataFrame) -> None:
+        """Save `frame` under `tables/`, in a form for programs only."""
         with self.outputs.open(f"tables/{stem}.csv") as file:
             write_csv([frame], file)
+
+    def table(self, stem: str, frame: pd.DataFrame, caption: str = "") -> pd.DataFrame:
+        """Save `frame` under `tables/`, and return it."""
+        self.csv(stem, frame)
         self.outputs.write(f"tables/{stem}.tex", latex(frame, caption))
         return frame
 
@@ -99,6 +103,8 @@ def _rank_figure(study: Study, overall: Comparison | None, exhibits: Exhibits) -
 def _sections(study: Study, summary: pd.DataFrame, exhibits: Exhibits) -> Iterator[dict[str, Any]]:
     """What the page shows of each objective."""
     for name, comparison in study.within.items():
+        if name in study.fronts:
+            exhibits.csv(file_stem("fronts", name), study.fronts[name])
         rows = summary[summary["objective"] == name].drop(columns="objective")
         figures = {
             kind: exhibits.figure(file_stem(kind, name), svg) for kind, svg in _figures(study, name)
@@ -131,6 +137,8 @@ def _figures(study: Study, name: str) -> Iterator[tuple[str, str]]:
         measure = "best value above the optimum"
     runs = runs.assign(floor=optima.fillna(0))
     runs = runs.assign(final=shown(runs["best"] - runs["floor"]))
+    if name in study.fronts:
+        yield "fronts", plots.fronts(study.fronts[name], runs, looks)
     early = name in study.scored  # one variable is settled in the first few generations
     evaluations, courses = _courses(study, runs, log=early)
     if courses:

@@ -31,6 +31,7 @@ class Study:
         facts: What each objective says about itself.
         scores: What to show in place of the cost, for the objectives that say so.
         scored: For each objective with a cache, the `cost` of each `value` in each `repeat`.
+        fronts: For each objective with several goals, a row for each point of each run's front.
         settings: Titled groups of settings and versions, for the report.
     """
 
@@ -41,6 +42,7 @@ class Study:
     facts: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     scores: Mapping[str, Score] = field(default_factory=dict)
     scored: Mapping[str, pd.DataFrame] = field(default_factory=dict)
+    fronts: Mapping[str, pd.DataFrame] = field(default_factory=dict)
     settings: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:

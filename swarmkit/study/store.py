@@ -37,6 +37,8 @@ class Record(BaseModel):
         values: The best point as a row of numbers, in which a choice is its index.
         noise: The deviation of the cost there, if it is noisy.
         scored: What this run was the first to put in its objective's cache.
+        front: With several goals, those of each point of the front. `x` then lists the points,
+            `values` is the first, and `best` is the sum of its goals.
         error: Why the run failed. Such a run is not stored, so the next study tries it again.
     """
 
@@ -56,6 +58,7 @@ class Record(BaseModel):
     x: Any = None
     values: list[float] | None = None
     noise: float | None = None
+    front: list[list[float]] | None = None
     error: str | None = None
     steps: list[int] = []
     costs: list[float] = []

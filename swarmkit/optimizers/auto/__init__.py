@@ -3,11 +3,14 @@
 from typing import ClassVar
 
 from swarmkit._core.arrays import Floats
+from swarmkit.optimizers.auto.front.schedule import Frontier
 from swarmkit.optimizers.auto.relay import Relay
 from swarmkit.optimizers.base import Optimizer, Problem, Scored
 
+State = Relay | Frontier
 
-class Auto(Optimizer[Relay]):
+
+class Auto(Optimizer[State]):
     """Local models, BFGS, an axis search, CMA-ES and DE, each where it is likely to pay.
 
     It goes by the dimension, the budget, the kinds of variable and of output, and its progress. It
@@ -15,27 +18,28 @@ class Auto(Optimizer[Relay]):
     """
 
     reads_details: ClassVar[bool] = True
+    takes_goals: ClassVar[bool] = True
 
-    def start(self, problem: Problem, seed: int) -> Relay:
+    def start(self, problem: Problem, seed: int) -> State:
         """Begin with a small random sample."""
-        return Relay(problem, seed)
+        return Frontier(problem, seed) if problem.goals > 1 else Relay(problem, seed)
 
-    def ask(self, state: Relay) -> Floats:
+    def ask(self, state: State) -> Floats:
         """The present stage's points."""
         return state.ask()
 
-    def tell(self, state: Relay, points: Floats, costs: Floats, violations: Floats) -> None:
+    def tell(self, state: State, points: Floats, costs: Floats, violations: Floats) -> None:
         """Pass the scores of the last `ask` to its stage."""
         state.tell(points, costs, violations)
 
-    def learn(self, state: Relay, scored: Scored) -> None:
+    def learn(self, state: State, scored: Scored) -> None:
         """Pass any scores to the stages that asked for them."""
         state.learn(scored)
 
-    def recommend(self, state: Relay) -> Floats | None:
+    def recommend(self, state: State) -> Floats | None:
         """The centre of the last run."""
-        return state.schedule.favourite()
+        return state.schedule.favourite() if isinstance(state, Relay) else None
 
-    def remark(self, state: Relay) -> str:
+    def remark(self, state: State) -> str:
         """Whether it had converged, or was still improving."""
-        return state.remark()
+        return state.remark() if isinstance(state, Relay) else ""

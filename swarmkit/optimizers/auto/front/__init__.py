@@ -1,0 +1,1 @@
+"""Auto for several goals."""
