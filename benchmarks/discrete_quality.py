@@ -177,7 +177,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     works = "orders", "pbo", "subsets"
     parser.add_argument("--works", nargs="+", choices=works, default=works)
-    parser.add_argument("--seeds", nargs="+", type=int, default=range(20, 25))
+    parser.add_argument("--seeds", nargs="+", type=int, default=range(20, 30))
     given, on_orders, on_bits = parser.parse_args(), [*OURS, "pymoo"], ["auto", "pymoo", "(1+1) EA"]
     files = [*TSPLIB] * Path(os.environ.get("SWARMKIT_TEST_DATA", "."), "tsplib").exists()
     with ProcessPoolExecutor() as pool:
@@ -188,11 +188,13 @@ def main():
                 "{} {}, above the best".format(*cell), [*on_orders, "tuned annealer"], means, ".1%"
             )
         for cell in product((64, 100), (20, 200)) if "pbo" in given.works else ():
-            cases = zip(*product(range(1, 26), given.seeds), strict=True)
+            cases = zip(*product(range(1, 26), given.seeds[:5]), strict=True)
             ranks = rankdata([*pool.map(partial(pbo, on_bits, *cell), *cases)], axis=1)
             show("PBO, {} bits, {} a bit, rank".format(*cell), on_bits, ranks.mean(axis=0), ".2f")
         if "subsets" in given.works:
-            bics = [*pool.map(partial(subsets, on_bits), given.seeds)]
+            bics = [
+                *pool.map(partial(subsets, on_bits), range(given.seeds[0], given.seeds[0] + 40))
+            ]
             show("BIC, ours at half the budget", on_bits, np.mean(bics, axis=0), ".2f")
 
 

@@ -112,6 +112,14 @@ class Scored:
         return self.part(np.arange(len(self.rows)))
 
 
+def joined(parts: Sequence[Scored]) -> tuple[Floats, Floats, Floats]:
+    """All their points, costs and violations."""
+    points, costs, violations = zip(
+        *((s.points, s.costs, s.violations) for s in parts), strict=True
+    )
+    return np.concatenate(points), np.concatenate(costs), np.concatenate(violations)
+
+
 class Optimizer(BaseModel, ABC, Generic[State]):
     """An algorithm: its frozen settings, and three methods that propose points and learn.
 

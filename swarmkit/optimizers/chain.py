@@ -25,6 +25,7 @@ CHAIN = np.dtype(
         ("rise", float),  # the usual change of cost
         ("missed", float),  # and of the violation
         ("price", float),  # of a violation, as a multiple of their ratio
+        ("flatness", float),  # the share of moves that change nothing
     ],
     align=True,
 )
@@ -68,6 +69,7 @@ def note_revisit(chain: Chain) -> None:
 def note_evaluation(chain: Chain, rise: float, missed: float) -> None:
     """Cool down again, and move the price so that the chain is feasible half of the time."""
     chain["spent"] += 1
+    chain["flatness"] += ((rise == missed == 0) - chain["flatness"]) / 1000
     chain["heat"] = max(chain["heat"] / _COOLING, 1.0)
     if (missed or chain["missed"]) and math.isfinite(rise + missed):
         chain["rise"] = typical(chain["rise"], rise, 0.02)

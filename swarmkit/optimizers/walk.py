@@ -56,6 +56,7 @@ _MOST_VISITS, _MOST_REVISITS, _MOST_RETRIES = 2**14, 30, 8
 _HOT, _COLD, _AT_SIZE, _BY_SIZE = 0.17, 0.06, 20, 0.7
 _BATCHES, _MOST_NEIGHBOURS = 25, 32  # the fewest batches for each variable; the largest
 _DRAWS, _BLIND = 32, 0.1  # the most moves that the guide chooses from; how often it is left out
+_PLATEAU = 30  # where no move changes the cost, a batch is so many times smaller
 _REPEATS = 0.15  # under noise, the share of evaluations that go to where it stands
 
 
@@ -94,6 +95,7 @@ class Walk:
         chain["price"] = chain["heat"] = 1
         self._genomes = np.empty((3, problem.dim))  # where it stands, and room for two more
         to_genome(np.array(x), self._orders, self._levels, self._genomes[0])
+        self._least = max(size or 1, problem.batch)
         size = size or int(np.clip(planned / problem.dim / _BATCHES, 1, _MOST_NEIGHBOURS))
         self._points = np.empty((max(size, problem.batch), problem.dim))
         self._visits = np.zeros(min(2 << int(planned).bit_length(), _MOST_VISITS), _VISIT)
@@ -109,13 +111,15 @@ class Walk:
         return point
 
     def ask(self) -> Floats:
-        """Some neighbours."""
+        """Some neighbours: fewer on a plateau, which takes many steps to cross."""
+        size = round(len(self._points) / (1 + _PLATEAU * self._chain["flatness"].item()))
+        points = self._points[: max(size, self._least)]
         self._waiting = _propose(
             self._rng, self._chain, self._arms, self._axes, self._levels, self._orders,
             self._genomes, self._visits, self._weights, self._retries, self._waiting,
-            self._draws, self._repeats, self._points,
+            self._draws, self._repeats, points,
         )  # fmt: skip
-        return self._points
+        return points
 
     def tell(self, points: Floats, costs: Floats, violations: Floats) -> None:
         """Go to the best of those that pass. Other gains are tried again from there."""

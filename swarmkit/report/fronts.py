@@ -24,7 +24,7 @@ def draw_front(
     names = names or [f"goal {goal}" for goal in range(count)]
     if count == 2:
         axes.set(xlabel=names[0], ylabel=names[1])
-        dots: dict[str, Any] = {"marker": "o", "ms": 3, "mew": 0}
+        dots: Any = {"marker": "o", "ms": 3, "mew": 0}
         return [
             axes.plot(*goals.T, **dots | {**look, "linestyle": ""})[0] for goals, look in fronts
         ]

@@ -23,7 +23,7 @@ _DRAWS = 4  # of each point, under noise
 class FrontArchive(Archive):
     """Its cost is the sum of the goals, which tells failures and noise, and nothing else.
 
-    New points wait in a heap until there are as many as on the front, so each costs little.
+    New points wait in a heap until they outnumber the front, so each costs little.
 
     Attributes:
         goals: How many there are; 0 until an evaluation has shown it.
@@ -72,8 +72,10 @@ class FrontArchive(Archive):
         goals, size, improved = self._goals_of(trials), len(trials.costs), self.improved
         if self._count + size > len(self._rows):
             self._sift()
-            room = np.empty((max(self._count, 1000) + size, self._rows.shape[1]))
-            self._rows, improved = np.concatenate([self._rows[: self._count], room]), self.improved
+            improved, wanted = self.improved, max(3 * self._count, 2000) + size
+            if wanted > len(self._rows):
+                kept, self._rows = self._rows, np.empty((2 * wanted, self._rows.shape[1]))
+                self._rows[: self._count] = kept[: self._count]
         self._count = _heap(
             trials.values, goals, self.signs, trials.costs, trials.violations,
             self._rows, self._count, self.nfev,
@@ -112,6 +114,8 @@ class FrontArchive(Archive):
 
     def _goals_of(self, trials: Trials) -> Floats:
         """In the user's signs. A row without any is NaN."""
+        if trials.goals is not None and not trials.details and trials.goals.shape[1] == self.goals:
+            return trials.goals  # type: ignore[no-any-return]
         given = {row: each.goals for row, each in enumerate(trials.details or ()) if each.goals}
         counts = {
             *map(len, given.values()),

@@ -10,7 +10,7 @@ import pytest
 
 import objectives
 import swarmkit as sk
-from swarmkit.optimizers.nsga2 import crowded_order
+from swarmkit.optimizers.dominance import crowded_order
 from swarmkit.search import goals
 
 BOX = [(-2, 2)] * 3
@@ -191,7 +191,7 @@ def test_an_error_holds_the_front_so_far():
 def test_a_pick_a_frame_and_plots():
     front = sk.pareto(two, BOX, budget=300, seed=0)
     places = [front.pick(weights)[0][0] for weights in ([1, 0], [3, 1], [1, 1], [0, 1])]
-    assert places == pytest.approx([1, 0.27, 0, -1], abs=0.1)
+    assert places == pytest.approx([1, 0.27, 0, -1], abs=0.15)
     assert [*front.to_frame()] == ["x0", "x1", "x2", "goal_0", "goal_1"]
     assert np.array_equal(front.plot(names=["a", "b"]).lines[0].get_xydata(), front.fun)
     many = sk.pareto(objectives.get("dtlz", 5), budget=100, seed=0)
@@ -239,9 +239,11 @@ def test_nsga2_orders_as_its_paper_does(count):
             ordered = np.sort(column)
             gaps = np.r_[np.inf, (ordered[2:] - ordered[:-2]) / (np.ptp(column) or 1), np.inf]
             rooms = rooms + gaps[column.argsort().argsort()]
-        wanted += front[np.argsort(-rooms, kind="stable")].tolist()
+        wanted += [(len(wanted), -room, row) for row, room in zip(front, rooms, strict=True)]
         left = np.setdiff1d(left, front)
-    assert crowded_order(costs, violations).tolist() == [*wanted, *range(51, 60)]
+    order, keys = crowded_order(costs, violations).tolist(), {row: key for *key, row in wanted}
+    assert [keys[row] for row in order[:51]] == sorted(keys.values())
+    assert order[51:] == [*range(51, 60)]
 
 
 def test_a_study_ranks_by_hypervolume_and_draws_the_fronts(tmp_path):

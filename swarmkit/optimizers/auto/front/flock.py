@@ -39,7 +39,7 @@ class Flock:
         children, couples = np.empty((count, self.x.shape[1])), np.empty((count, 2), np.int64)
         births = np.full((count, 2 + self.costs.shape[1]), -1.0)
         fill_uniform(self._rng, children)
-        if count and len(self.x) > 2 and self.violations[2] < math.inf:
+        if len(self.x) > 2 and self.violations[2] < math.inf:
             _breed(
                 self._rng, self.x, self.costs, self.violations, self.frame[1], self.on_front,
                 self.rates, self._least, couples, births, children,

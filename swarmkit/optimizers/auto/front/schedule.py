@@ -16,7 +16,7 @@ from swarmkit.optimizers.auto.descent import Descent
 from swarmkit.optimizers.auto.front.flock import Flock
 from swarmkit.optimizers.auto.front.surrogate import Record
 from swarmkit.optimizers.auto.stages import Turns
-from swarmkit.optimizers.base import Problem, Scored
+from swarmkit.optimizers.base import Problem, Scored, joined
 from swarmkit.optimizers.rng import new_rng, uniform
 
 _MOST_SAMPLE = 50
@@ -64,8 +64,10 @@ class Frontier:
         """The descent's points and, up to the batch, the flock's."""
         problem, flock, descent = self._problem, self._flock, self._next_descent()
         own = descent.ask(problem.batch) if descent else None
-        if own is not None:
-            points, births = flock.breed(max(problem.batch - len(own), 0))
+        if own is not None and len(own) >= problem.batch:
+            points, births = own, own[:0]
+        elif own is not None:
+            points, births = flock.breed(problem.batch - len(own))
             points = np.concatenate([own, points])
         elif not self._asks:
             sample = min(2 * problem.dim + 5, problem.budget // 4, _MOST_SAMPLE)
@@ -144,9 +146,7 @@ class Frontier:
 
     def _admit_waiting(self) -> None:
         if self._waiting:
-            parts = zip(*((s.points, s.costs, s.violations) for s in self._waiting), strict=True)
-            points, costs, violations = map(np.concatenate, parts)
-            self._flock.admit(points, costs, violations, self._size)
+            self._flock.admit(*joined(self._waiting), self._size)
             self._waiting = []
 
     def _blend(self, costs: Floats) -> Floats:

@@ -79,7 +79,7 @@ def _scale(costs: Floats, violations: Floats, frame: Floats, renew: bool, shares
 
 @kernel
 def _fit(costs: Floats, front: Ints, frame: Floats) -> None:
-    """Move each range towards the front's. It shrinks slowly, as a front may collapse for a time."""
+    """Move each range towards the front's. It shrinks slowly, as a front may collapse briefly."""
     for goal in range(costs.shape[1] if len(front) else 0):
         span = 0.0
         for row in front:
