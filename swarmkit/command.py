@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import jinja2
+import numpy as np
 
 from swarmkit.objective import Outcome
 
@@ -35,7 +36,8 @@ class Command:
     """Runs a program for each point, in a new folder and without a shell.
 
     In its arguments and templates, `{{ name }}` stands for a variable of a dict. For a list of
-    bounds there are `{{ x0 }}`, `{{ x1 }}`, ..., and all of them as `x`. The syntax is Jinja's.
+    bounds there are `{{ x0 }}`, `{{ x1 }}`, ..., and all of them as `x`. The syntax is Jinja's, and
+    an array is a list.
 
     Args:
         arguments: The program and its arguments. The program, and a script such as `solve.py`, are
@@ -93,8 +95,8 @@ class Command:
     def __call__(self, x: Any) -> Any:
         """Run the program at one point."""
         if not isinstance(x, Mapping):
-            values = [int(v) if v.is_integer() and abs(v) < 2**53 else v for v in map(float, x)]
-            x = {"x": values} | {f"x{axis}": value for axis, value in enumerate(values)}
+            x = {"x": np.asarray(x)} | {f"x{i}": v for i, v in enumerate(_listed(np.ravel(x)))}
+        x = {name: _listed(v) if isinstance(v, np.ndarray) else v for name, v in x.items()}
         arguments = [_filled(text, x) for text in self._arguments]
         as_bytes = {
             k: v.encode().decode("latin-1") if isinstance(v, str) else v for k, v in x.items()
@@ -112,7 +114,7 @@ class Command:
             ending = f" Its stderr ends: {said}" * bool(said)
             raise CommandError(f"{self.__name__}: {fault}. See {folder}.{ending}") from error
         cost = result.cost if isinstance(result, Outcome) else result
-        if not (isinstance(cost, float) and math.isnan(cost)):
+        if not any(isinstance(each, float) and math.isnan(each) for each in np.ravel(cost)):
             shutil.rmtree(folder, ignore_errors=True)
         return result
 
@@ -131,6 +133,13 @@ class Command:
         if ended.returncode:
             raise CommandError(f"it ended with status {ended.returncode}")
         return self._read(folder)
+
+
+def _listed(array: Any) -> Any:
+    """Nested lists with every digit, in which a whole number has no point, and a bit is 0 or 1."""
+    if array.ndim:
+        return [*map(_listed, array)] if array.dtype.kind in "fiub" else array.tolist()
+    return int(array) if float(array).is_integer() and abs(array) < 2**53 else float(array)
 
 
 @lru_cache(maxsize=256)

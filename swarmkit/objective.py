@@ -1,14 +1,12 @@
 """A function to minimise, with what a search or a study needs to know about it."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Protocol
 
 import numpy as np
 
-from swarmkit.space.variables import Float, Variable
-
-_NUMBERS = int, float, np.number, np.ndarray
+from swarmkit.space.variables import Choice, Float, Variable, columns
 
 
 @dataclass(frozen=True)
@@ -111,7 +109,9 @@ class Objective:
         if not self.vectorized or np.ndim(point) > len(whole.layout):
             return self.function(point)
         if isinstance(x, Mapping):
-            result = self.function(columns([x], {**self.space, **x}))
+            variables = {name: Choice([value]) for name, value in x.items()}
+            variables |= {name: v for name, v in self.space.items() if isinstance(v, Variable)}
+            result = self.function(columns([x], variables))
         else:
             result = self.function(point[None])
         if isinstance(result, Outcome):
@@ -121,20 +121,3 @@ class Objective:
 
     def _of_one(self, costs: Any) -> Any:
         return np.ravel(costs) if self.goals > 1 else float(np.ravel(costs).item())
-
-
-def columns(points: Sequence[Mapping[Any, Any]], names: Iterable[Any]) -> dict[Any, Any]:
-    """Dicts as a vectorized function gets them: an array of numbers, or of objects, for each name.
-
-    Where a variable does not apply, a number is NaN and an object is None.
-    """
-    return {name: _column(points, name) for name in names}
-
-
-def _column(points: Sequence[Mapping[Any, Any]], name: Any) -> Any:
-    given = [x[name] for x in points if name in x]
-    shapes = {getattr(value, "shape", ()) for value in given} or {()}
-    if len(shapes) > 1 or not all(isinstance(value, _NUMBERS) for value in given):
-        return np.fromiter((x.get(name) for x in points), object)
-    gap = np.full(shapes.pop(), np.nan)
-    return np.array([x.get(name, gap) for x in points])

@@ -60,7 +60,7 @@ def levels_of(problem: Problem) -> Ints:
 def to_genome(point: Floats, orders: Ints, levels: Ints, genome: Floats) -> None:
     """Write the genome of a point."""
     for axis in range(len(point)):
-        genome[axis] = _snapped(point[axis], levels[axis])
+        genome[axis] = snapped(point[axis], levels[axis])
     for ends in orders:
         sort_items(point[ends[0] : ends[1]], genome[ends[0] : ends[1]])
 
@@ -145,9 +145,10 @@ def _nudge(rng: Rng, axis: int, count: int, depth: float, genome: Floats) -> Non
     depth = min(depth, math.log(count)) if count else depth
     step = 0.5 * math.exp(-depth * uniform(rng)) * normal(rng)
     x = reflect(genome[axis] + step + (math.copysign(0.5 / count, step) if count else 0.0))
-    genome[axis] = _snapped(x, count)
+    genome[axis] = snapped(x, count)
 
 
 @light_kernel
-def _snapped(x: float, count: int) -> float:
+def snapped(x: float, count: int) -> float:
+    """The middle of the stretch that `x` lies in; or, if `count` is 0, `x`."""
     return middle(min(int(x * count), count - 1), count) if count else x

@@ -86,6 +86,9 @@ class Walk:
         self._rng, self._orders, self._levels = rng, problem.orders, levels_of(problem)
         suitable, self._axes = moves_of(problem)
         is_named = np.isin(suitable[:, 0], [*map(get_args(Name).index, moves)])
+        if moves and not is_named.any():
+            names = [get_args(Name)[kind] for kind in np.unique(suitable[:, 0])]
+            raise ValueError(f"none of the moves {moves} suits these variables, which take {names}")
         self._arms = new_arms(suitable[is_named | ~np.isin(suitable[:, 1], suitable[is_named, 1])])
         self._chain = chain = np.zeros(1, CHAIN)
         unit = (_AT_SIZE / max(problem.dim, _AT_SIZE / 2)) ** _BY_SIZE

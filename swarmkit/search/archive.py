@@ -74,6 +74,9 @@ class Archive:
         trials.costs, trials.violations = elites[:, 0].copy(), elites[:, 1].copy()
         return trials
 
+    def check(self, trials: Trials) -> None:
+        """Raise now whatever `add` would."""
+
     def costs_of(self, trials: Trials) -> Floats:
         """As an algorithm is told them, once they were added."""
         return trials.costs

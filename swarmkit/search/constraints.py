@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from swarmkit._core.arrays import Floats
 from swarmkit.search.trials import Details
+from swarmkit.space import Space
 
 Constraint = Callable[[Any], Any]
 
@@ -47,8 +48,20 @@ def _constraint(given: Any) -> Constraint:
 
 def _product(x: Any, matrix: Any) -> Any:
     """The left side of a `LinearConstraint` or, without a matrix, of `Bounds`."""
-    vector = np.array([*x.values()]) if isinstance(x, Mapping) else x
+    vector = np.hstack([*map(np.ravel, x.values())]) if isinstance(x, Mapping) else x.ravel()
     return vector if matrix is None else matrix @ vector
+
+
+def check_linear(constraints: Iterable[Constraint], space: Space) -> None:
+    """A matrix needs a column for each number of a point."""
+    for each in constraints:
+        if isinstance(each, Between) and each.function is _product:
+            if space.rules.size:
+                raise ValueError(
+                    "a variable with a `when` may be absent: constrain it by a function"
+                )
+            if each.args[0] is not None and (width := each.args[0].shape[-1]) != space.dim:
+                raise ValueError(f"a constraint has {width} columns for {space.dim} variables")
 
 
 @dataclass(frozen=True)

@@ -28,7 +28,8 @@ class Fit:
         self, verdict: Verdict, space: Space, room: int, elites: Floats, favourite: Any
     ) -> Errands:
         """Set the covariance: s² (J'J)⁻¹, where s² is the sum of squares per degree of freedom."""
-        axes, x = self._axes, verdict.values
+        x = verdict.values
+        axes = self._axes[space.applies(space.encode(x[None])[0])[self._axes]]
         count, span = len(verdict.details.residuals), (space.upper - space.lower)[axes]
         if not 0 < 4 * len(axes) <= room or not verdict.cost < math.inf:
             return

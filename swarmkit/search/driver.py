@@ -3,8 +3,7 @@
 import math
 import secrets
 from collections import deque
-from collections.abc import Callable, Iterable
-from time import perf_counter
+from collections.abc import Callable, Iterable, Sized
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +13,7 @@ from swarmkit._core import checks
 from swarmkit._core.arrays import Floats
 from swarmkit.optimizers.base import Optimizer, check_population
 from swarmkit.search.archive import Archive
+from swarmkit.search.clock import Clock
 from swarmkit.search.endings import Ending, Errand, Errands, Verdict
 from swarmkit.search.frame import Row
 from swarmkit.search.memory import Memory
@@ -24,9 +24,7 @@ from swarmkit.search.task import Task
 from swarmkit.search.trials import Trials
 from swarmkit.space import Space
 
-_PILOT = 8  # the evaluations that first measure the pace, when only the time is limited
 _SWEPT = 100_000  # a space of so many points is covered before one is repeated to look for noise
-_HICCUP = 0.25  # seconds that an ending begins early, so that a busy machine cannot cut it off
 
 
 def default_budget(dim: int) -> int:
@@ -79,25 +77,30 @@ class Driver:
         self.seed = secrets.randbits(32) if seed is None else checks.whole("seed", seed, 0)
         batch = checks.whole("batch", batch, 1)
         check_population(self.optimizer, batch, space.dim)
-        self.max_time = math.inf if max_time is None else checks.positive("max_time", max_time)
         if max_time:  # numba's own start-up would use up a short limit before the search began
             space.decode(np.empty((0, space.dim)), np.empty((0, space.dim)))
-        self.deadline = perf_counter() + self.max_time
+        self.clock = Clock(max_time)
         self.budget = math.inf if max_time else default_budget(space.dim)
         if budget is not None:
             self.budget = checks.whole("budget", budget, 1)
         self.starts = space.starts(x0)
         if len(self.starts) > self.budget:
             raise ValueError(f"x0 holds {len(self.starts)} points, but the budget is {self.budget}")
-        self.archive, self.noise = (
-            Archive(space.dim, -1.0 if np.any(maximize) else 1.0),
-            Noise(noisy, self.budget),
-        )
         self._result_of: Callable[..., Any] = result_of
         if task.returns == "goals":
-            self._seek_front(goals, maximize, noisy, patience, target)
-        elif goals or np.ndim(maximize):
+            from swarmkit.search.front import front_of
+            from swarmkit.search.goals import FrontArchive, FrontNoise, check_front
+
+            check_front(self.optimizer, target)
+            archive = FrontArchive(space.dim, goals, maximize, is_eager=bool(patience))
+            self.archive: Archive = archive
+            self.noise: Noise = FrontNoise(noisy, self.budget, archive)
+            self._result_of = front_of
+        elif goals or isinstance(maximize, Sized):
             raise ValueError("there are several goals: call sk.pareto, or give Search its goals=")
+        else:
+            self.archive = Archive(space.dim, -1.0 if maximize else 1.0)
+            self.noise = Noise(noisy, self.budget)
         self._target = -math.inf
         if target is not None:
             self._target = self.archive.sign * checks.number("target", target)
@@ -121,7 +124,6 @@ class Driver:
         self.known = self._take_in(known, task)
         self._remember(self.known.values)
         self._remember(self.starts)
-        self.restart_pace()
         self._check_limits()
         if self._is_exhausted():
             self.stop("exhausted")
@@ -195,28 +197,7 @@ class Driver:
 
     def restart_pace(self) -> None:
         """Measure the pace of evaluations from now on."""
-        self._mark = self.archive.nfev, perf_counter()
-
-    def postpone(self, seconds: float) -> None:
-        """Leave some time that has passed out of the deadline and the pace."""
-        self.deadline += seconds
-        self._mark = self._mark[0], self._mark[1] + seconds
-
-    def _seek_front(
-        self, goals: int | None, maximize: Any, noisy: bool | None, patience: Any, target: Any
-    ) -> None:
-        from swarmkit.search.front import front_of
-        from swarmkit.search.goals import FrontArchive, FrontNoise
-
-        if not self.optimizer.takes_goals:
-            raise ValueError(
-                f'{type(self.optimizer).__name__} cannot take several goals: use "auto" or "nsga2"'
-            )
-        if target is not None:
-            raise ValueError("a front has no target: stop it by budget, patience or callback")
-        goals = None if goals is None else checks.whole("goals", goals, 1)
-        self.archive = archive = FrontArchive(self.space.dim, goals, maximize, bool(patience))
-        self.noise, self._result_of = FrontNoise(noisy, self.budget, archive), front_of
+        self.clock.restart_pace(self.archive.nfev)
 
     def _check_limits(self) -> None:
         archive = self.archive
@@ -226,15 +207,14 @@ class Driver:
                 self.stop("unbounded")
             self._close("target")
         if archive.nfev >= self.budget:
-            self.stop(self._closing or "budget")
+            self.stop(self._closing or ("budget" if self._left_to_see() else "exhausted"))
         elif archive.nfev - archive.improved >= self._patience:
             self._close("stalled")
-        if self.deadline < math.inf:
+        if self.clock.deadline < math.inf:
             self._next_check = 0
-            if perf_counter() >= self.deadline:
+            if self.clock.is_over:
                 self.stop("max_time")
-            wanted, spare = 1.5 * self._reserve(archive.nfev), min(self.max_time / 10, _HICCUP)
-            if 0 < wanted < archive.nfev and self._fitting(spare) < wanted:
+            elif self.clock.is_last_call(archive.nfev, self._reserve(archive.nfev)):
                 self._close("max_time")
 
     def _close(self, reason: Reason) -> None:
@@ -270,10 +250,14 @@ class Driver:
         if self._stored_plans:
             plan = self._stored_plans.popleft()
         else:
-            is_timed = self.budget == math.inf
-            planned = self._plan_for_time() if is_timed else self.budget - spent
+            planned, least = (
+                self.budget - spent,
+                max(self._setting.batch, self._setting.asynchronous),
+            )
+            if planned == math.inf:
+                planned = max(self.clock.plan(self.archive.nfev), least)
             if not self.archive.goals:  # until an evaluation shows how many there are
-                planned = min(planned, max(self._setting.batch, self._setting.asynchronous))
+                planned = min(planned, least)
             plan = Plan(self._number, int(min(planned, self._left_to_see())))
         is_short = self._left_to_see() < self.budget - spent or not self.archive.goals
         is_last = self.budget < math.inf and not is_short
@@ -306,23 +290,6 @@ class Driver:
 
     def _is_exhausted(self) -> bool:
         return not (self._left_to_see() or self.pending or self._closing)
-
-    def _plan_for_time(self) -> int:
-        """What fits in the time that is left.
-
-        Short segments measure the pace, ten times longer each, until it can be trusted for one
-        that takes most of the time left. So a schedule still gets to its end.
-        """
-        count, fitting = self.archive.nfev - self._mark[0], 0.85 * self._fitting()
-        planned = int(fitting) if fitting < 100 * count else 10 * count
-        return max(planned, self._setting.batch, self._setting.asynchronous, _PILOT)
-
-    def _fitting(self, spare: float = 0.0) -> float:
-        """How many evaluations fit in the time that is left, less `spare` seconds."""
-        now, (nfev, then) = perf_counter(), self._mark
-        count = self.archive.nfev - nfev
-        left = self.deadline - spare - now
-        return left * count / max(now - then, 1e-9) if count else math.inf
 
     def _take_in(self, known: Iterable[tuple[Any, Any]], task: Task) -> Trials:
         """The known points, best first."""

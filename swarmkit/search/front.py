@@ -37,7 +37,7 @@ class Front(Account):
     maximize: tuple[bool, ...]
     _values: Floats = field(repr=False)
     _space: Space = field(repr=False)
-    _noise: float = field(repr=False)  # the deviation of one draw's sum of goals
+    _noise: float = field(repr=False)  # the deviation of one draw's signature
 
     def __len__(self) -> int:
         return len(self.fun)

@@ -9,10 +9,11 @@ import numpy as np
 from swarmkit._core import checks
 from swarmkit._core.arrays import Bools, Floats, Ints
 from swarmkit._core.compiled import light_kernel
+from swarmkit.optimizers.base import Optimizer
 from swarmkit.search.archive import Archive
 from swarmkit.search.endings import Errands, Verdict
 from swarmkit.search.noise import Noise
-from swarmkit.search.trials import PENDING, Trials
+from swarmkit.search.trials import PENDING, Trials, signature
 from swarmkit.space import Space
 
 MOST_GOALS, MOST_POINTS = 20, 10_000
@@ -20,8 +21,17 @@ _STARTS = 100  # how many points of the front a new segment starts from
 _DRAWS = 4  # of each point, under noise
 
 
+def check_front(optimizer: Optimizer[Any], target: float | None) -> None:
+    """Refuse what has no meaning with several goals."""
+    if not optimizer.takes_goals:
+        name = type(optimizer).__name__
+        raise ValueError(f'{name} cannot take several goals: use "auto" or "nsga2"')
+    if target is not None:
+        raise ValueError("a front has no target: stop it by budget, patience or callback")
+
+
 class FrontArchive(Archive):
-    """Its cost is the sum of the goals, which tells failures and noise, and nothing else.
+    """Its cost is the goals' `signature`, which tells failures and noise, and nothing else.
 
     New points wait in a heap until they outnumber the front, so each costs little.
 
@@ -45,7 +55,7 @@ class FrontArchive(Archive):
         self._dim, self._count, self._sifted, self._cell = dim, 0, 0, 1 / MOST_POINTS
         self._rows = np.empty((0, dim + 1))  # the values, the evaluation's number, and the goals
         if (goals := len(wishes) if wishes.ndim else goals) is not None:
-            self._set_goals(goals)
+            self._set_goals(checks.whole("goals", goals))
 
     @property
     def standing(self) -> str:
@@ -59,6 +69,10 @@ class FrontArchive(Archive):
         rows = self._rows[: self._count] if self.means is None else self.means
         rows = rows[rows[:, self._dim + 1].argsort()] if len(rows) else rows
         return rows[:, : self._dim], rows[:, self._dim + 1 :]
+
+    def check(self, trials: Trials) -> None:
+        """Raise if they have another number of goals."""
+        self._goals_of(trials)
 
     def costs_of(self, trials: Trials) -> Floats:
         """The goals as an algorithm is told them: minimised, and all +inf where one failed."""
@@ -97,8 +111,8 @@ class FrontArchive(Archive):
         values, costs = self.front
         chosen = evenly(costs, _STARTS)[0]
         trials = Trials(values[chosen])
-        trials.goals, trials.costs = costs[chosen] * self.signs, costs[chosen].sum(axis=1)
-        trials.violations = np.zeros(len(chosen))
+        trials.goals = costs[chosen] * self.signs
+        trials.costs, trials.violations = np.zeros((2, len(chosen)))
         return trials
 
     def settle(self, values: Floats, costs: Floats) -> None:
@@ -108,7 +122,10 @@ class FrontArchive(Archive):
 
     def _set_goals(self, count: int) -> None:
         if checks.within_limit("goals", count, MOST_GOALS) < 2:
-            raise ValueError("a front needs two or more goals: for one, call sk.minimize")
+            raise ValueError(
+                "a front needs two or more goals, which a Command gives by its read=. "
+                "For one, call sk.minimize"
+            )
         self.goals, self.signs = count, self.signs * np.ones(count)
         self._rows = np.empty((0, self._dim + 1 + count))
 
@@ -177,12 +194,10 @@ def _heap(
     for row in range(len(costs)):
         if violations[row] == PENDING:
             continue
-        total, nfev = 0.0 if goals.shape[1] else math.nan, nfev + 1
-        for goal in range(goals.shape[1]):
-            total += goals[row, goal]
-            rows[count, dim + 1 + goal] = signs[goal] * goals[row, goal]
-        costs[row] = total if math.isfinite(total) else math.nan
-        if violations[row] == 0 and math.isfinite(total):
+        costs[row], nfev = signature(goals[row]), nfev + 1
+        if violations[row] == 0 and math.isfinite(costs[row]):
+            for goal in range(goals.shape[1]):
+                rows[count, dim + 1 + goal] = signs[goal] * goals[row, goal]
             for axis in range(dim):
                 rows[count, axis] = values[row, axis]
             rows[count, dim], count = nfev, count + 1
@@ -207,7 +222,7 @@ class FrontNoise(Noise):
         values, costs = self._archive.front
         if room < _DRAWS or not len(values):
             return
-        values = values[evenly(costs, room // _DRAWS)[0]]
+        values = np.unique(values[evenly(costs, room // _DRAWS)[0]], axis=0)
         draws = room // len(values)
         trials = yield values.repeat(draws, axis=0)
         costs = self._archive.costs_of(trials).reshape(len(values), draws, -1)

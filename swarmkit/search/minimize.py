@@ -16,7 +16,7 @@ from swarmkit._core.compiled import compile_time_to
 from swarmkit._core.workers import Workers
 from swarmkit.objective import Objective
 from swarmkit.optimizers.base import Optimizer
-from swarmkit.search.constraints import TOLERANCE, as_constraints, equalities
+from swarmkit.search.constraints import TOLERANCE, as_constraints, check_linear, equalities
 from swarmkit.search.covariance import Fit
 from swarmkit.search.driver import Driver
 from swarmkit.search.evaluate import Evaluator, Idleness, Piecewise
@@ -119,7 +119,7 @@ def minimize(
         vectorized, function = function.vectorized or vectorized, function.function
     if args := args if isinstance(args, tuple) else (args,):  # as SciPy takes them
         function = _WithArgs(function, args)
-    space = Space(space)
+    check_linear(constraints, space := Space(space))
     task = Task(function, constraints, vectorized, tolerance, returns, space.example)
     exact = equalities(constraints)
     with ExitStack() as stack:
@@ -146,8 +146,8 @@ def minimize(
 
             options = seed is not None, trust_journal, retry_failed
             evaluator = stack.enter_context(journalled(journal, driver, task, evaluator, *options))
-        if driver.max_time < math.inf:
-            stack.enter_context(compile_time_to(driver.postpone))
+        if driver.clock.max_time < math.inf:
+            stack.enter_context(compile_time_to(driver.clock.postpone))
         if progress:
             from swarmkit.search.progress import ProgressBar
 
@@ -170,7 +170,7 @@ def _run(
         while not driver.reason:
             while driver.pending < room and (trials := driver.propose(most)):
                 evaluator.submit(trials)
-            if driver.pending and (trials := evaluator.completed(driver.deadline)):
+            if driver.pending and (trials := evaluator.completed(driver.clock.deadline)):
                 driver.accept(trials)
                 if evaluator.streak >= max_failures:
                     driver.stop("failures")

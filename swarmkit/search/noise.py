@@ -1,6 +1,7 @@
 """Finding out whether a function is noisy and, if it is, choosing and measuring its best point."""
 
 import math
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -46,6 +47,16 @@ class Noise:
             self._probe = archive.elites[0].copy()
             return np.array(self._probe[2:])
         return None
+
+    def recall(self, draws: Iterable[tuple[Any, float]]) -> None:
+        """If any of these points was evaluated twice, that settles it."""
+        first: dict[Any, float] = {}
+        for point, cost in draws if self.is_unknown else ():
+            if point in first and math.isfinite(cost):
+                self.is_present, self.is_unknown = differ(cost, first[point]), False
+                return
+            if math.isfinite(cost):
+                first[point] = cost
 
     def forget(self) -> None:
         """Stop waiting for the repeated point, which will not come."""

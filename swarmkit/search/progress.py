@@ -28,8 +28,8 @@ class ProgressBar(Progress):
         driver, archive = self._driver, self._driver.archive
         count = archive.nfev + self._finished()
         share = count / driver.budget
-        if driver.max_time < math.inf:
-            share = max(share, 1 - (driver.deadline - perf_counter()) / driver.max_time)
+        if driver.clock.max_time < math.inf:
+            share = max(share, 1 - (driver.clock.deadline - perf_counter()) / driver.clock.max_time)
         text = f"{count:,} evaluations, {archive.standing}"
         for task in self.task_ids:
             self.update(task, completed=share, description=text)

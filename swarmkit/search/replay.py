@@ -122,7 +122,7 @@ class Replay(Evaluator):
 
     def __init__(self, log: Log, stored: Contents, driver: Driver, live: Evaluator) -> None:
         self._log, self._stored, self._driver, self._live = log, stored, driver, live
-        self._order = deque(stored.told)
+        self._order, self._all = deque(stored.told), stored.told.copy()
         self._out: list[Trials] = []
         self._written = len(stored.plans)
         self.submit = self._out.append
@@ -149,7 +149,7 @@ class Replay(Evaluator):
             trials.first = number
             live.submit(trials)
         for _ in failed:
-            if (retried := live.completed(self._driver.deadline)) and not retried.pending():
+            if (retried := live.completed(self._driver.clock.deadline)) and not retried.pending():
                 told[retried.first] = retried.get(0)
 
     def completed(self, deadline: float) -> Trials | None:
@@ -197,6 +197,9 @@ class Replay(Evaluator):
         return later[0].first if later else math.inf
 
     def _skip_segment(self) -> Trials | None:
+        self._driver.noise.recall(
+            (tuple(self._stored.asked[n]), r[0]) for n, r in self._all.items()
+        )
         self._driver.start_over(max(self._stored.asked) + 1, self._out)
         self._out.clear()
         for trials in self._take(self._next_plan()):

@@ -146,14 +146,16 @@ def result_of(
     if best.is_noisy and not best.draws:
         remarks.append("it is noisy, and fun is the luckiest draw, not yet a mean")
     errors = None if verdict.covariance is None else np.sqrt(verdict.covariance.diagonal())
+    x: Any = space.arguments(best.values[None])[0] if archive.nfev + archive.known else None
+    x_stderr = None if errors is None else space.shaped(errors)
     return Result(
-        x=space.arguments(best.values[None])[0] if archive.nfev + archive.known else None,
+        x=x,
         fun=archive.sign * best.cost,
         fun_stderr=best.stderr,
         **account_of(archive, space, reason, seed, fault, remarks, kept),
         violation=best.violation,
         info=best.details.info,
-        x_stderr=None if errors is None else space.shaped(errors),
+        x_stderr={name: x_stderr[name] for name in x} if isinstance(x_stderr, dict) else x_stderr,
         covariance=verdict.covariance,
         _values=best.values,
         _noise=best.stderr * best.draws**0.5 if best.stderr > 0 else 0.0,

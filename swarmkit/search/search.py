@@ -93,7 +93,7 @@ class Search:
         out = self._out
         values = [*values] if isinstance(values, tuple) else values  # one for each point
         if points is None and len(out) == 1:
-            self._task.read_many(values, out[0])
+            self._read(values, out[0])
             return self._driver.accept(out.pop())
         if points is None and not out:
             if np.size(values) == 0:  # `ask` had no points left to give
@@ -104,13 +104,23 @@ class Search:
             if points is None
             else self._space.starts(points, "points")
         )
-        self._task.read_many(values, told)
+        self._read(values, told)
         for row in range(len(told.values)):
             trial = self._take(told.values[row])
             trial.open()
             trial.put(0, told.get(row))
             self._driver.accept(trial)
         return None
+
+    def _read(self, values: Any, trials: Trials) -> None:
+        """Values that are refused leave their points out, to be told again."""
+        try:
+            self._task.read_many(values, trials)
+            if self._task.returns == "goals":
+                self._driver.archive.check(trials)
+        except Exception:
+            trials.clear()
+            raise
 
     def _take(self, values: Floats) -> Trials:
         """The trial that is out with these values, to the digits of a printout; or a new one."""

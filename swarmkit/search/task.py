@@ -11,9 +11,10 @@ from typing import Any, Literal
 import numpy as np
 
 from swarmkit._core.arrays import Floats
-from swarmkit.objective import Outcome, columns
+from swarmkit.objective import Outcome
 from swarmkit.search.constraints import TOLERANCE, Constraint, as_array, limits_at, listed
-from swarmkit.search.trials import NO_DETAILS, Details, Reading, Trials, total_of
+from swarmkit.search.trials import NO_DETAILS, Details, Reading, Trials, signature
+from swarmkit.space.variables import columns
 
 _FLOAT = np.dtype(float)
 
@@ -41,7 +42,7 @@ class Task:
     Attributes:
         tolerance: How closely an equality must be met.
         returns: What the function does. The cost of residuals is their sum of squares.
-        example: An argument as the function gets it, if it is an array; or a dict's keys.
+        example: An argument as the function gets it, if it is an array; or else the variables.
     """
 
     function: Callable[[Any], Any]
@@ -125,7 +126,7 @@ class Task:
             result, limits = result.cost, Details(constraints, equalities, (), result.info)
         if self.returns == "goals":
             goals = _goals(result)
-            result, limits = total_of(goals), limits._replace(goals=goals)
+            result, limits = signature(np.array(goals)), limits._replace(goals=goals)
         elif self.returns == "residuals":
             residuals = _numbers("residuals", result)
             with np.errstate(over="ignore"):
@@ -239,6 +240,11 @@ def _by_row(results: Any, size: int) -> Any:
     """A batch's goals as a new (n, goals) array where they are one; a tuple holds columns."""
     if isinstance(results, Outcome):
         return replace(results, cost=_by_row(results.cost, size))
+    if type(results) is list and len(results) != size:
+        raise ValueError(
+            f"expected a row of goals for each of {size} points, but got a list of {len(results)}. "
+            "To give an array for each goal, make it a tuple"
+        )
     if type(results) is tuple and all(np.shape(goal) == (size,) for goal in results):
         results = np.transpose(results)
     is_array = (

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from swarmkit._core.arrays import Floats, Ints
+from swarmkit._core.compiled import light_kernel
 
 if TYPE_CHECKING:
     from swarmkit.search.segment import Generation
@@ -31,10 +32,17 @@ NO_DETAILS = Details()
 Reading = tuple[float, float, Details]  # a cost, the summed violation, and the rest
 
 
-def total_of(goals: Sequence[float]) -> float:
-    """The cost of a point with several goals: their sum, or NaN if that is not finite."""
-    total = sum(goals)
-    return total if goals and math.isfinite(total) else math.nan
+@light_kernel
+def signature(goals: Floats) -> float:
+    """What stands in for the cost of a point with several goals; NaN unless all are finite.
+
+    A change in any goal, in any units, changes it. So it shows noise, or an edited function.
+    """
+    total = 1000.0 if len(goals) else math.nan
+    for place in range(len(goals)):
+        size = math.log(abs(goals[place]) + 1e-300) + 0.3 * (goals[place] < 0)
+        total += size / (1.0 + 0.37 * place)
+    return total if math.isfinite(total) else math.nan
 
 
 @lru_cache(maxsize=64)
@@ -105,8 +113,8 @@ class Trials:
         """What `put` takes."""
         details = self.details[row] if self.details else NO_DETAILS
         if self.goals is not None and not details.goals and self.violations[row] != PENDING:
-            goals = self.goals[row].tolist()
-            return total_of(goals), self.violations.item(row), details._replace(goals=goals)
+            goals, violation = self.goals[row], self.violations.item(row)
+            return signature(goals), violation, details._replace(goals=goals.tolist())
         return self.costs.item(row), self.violations.item(row), details
 
     def pending(self) -> list[int]:

@@ -136,8 +136,8 @@ class Space:
 
     @property
     def example(self) -> Any:
-        """An argument, if that is an array; or else all keys that one can have."""
-        return self.names or self.arguments(self.rest[None])[0]
+        """An argument, if that is an array; or else the variables by name."""
+        return self._by_name if self.names else self.arguments(self.rest[None])[0]
 
     def shaped(self, numbers: Floats) -> Any:
         """A number for each axis, laid out as an argument is."""

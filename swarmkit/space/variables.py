@@ -6,7 +6,7 @@ turns their values into what the objective gets, and back.
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import KW_ONLY, dataclass, field, fields
 from decimal import Decimal
 from typing import Any, ClassVar, NamedTuple
@@ -93,6 +93,13 @@ class Variable(ABC):
     def entries(self, block: Floats) -> list[Any]:
         """The same as a list, in which a single value is Python's own."""
         return [*self.array(block)] if self.layout else self.array(block).tolist()
+
+    def column(self, entries: Sequence[Any]) -> Any:
+        """Entries as a vectorized function gets them. With a `when`, floats, and NaN for None."""
+        if self.when is None:
+            return np.array(entries, self.dtype)
+        gap = np.full(self.layout, np.nan)
+        return np.array([gap if entry is None else entry for entry in entries], float)
 
     def row(self, label: str, given: Any) -> list[float]:
         """The values of what the objective would get. An error calls it `label`."""
@@ -222,6 +229,12 @@ class Choice(Variable):
         """The value of each index."""
         return [*map(self.options.__getitem__, super().entries(block))]
 
+    def column(self, entries: Sequence[Any]) -> Any:
+        """Objects, unless all values are numbers."""
+        if not all(isinstance(option, int | float | np.number) for option in self.options):
+            return np.fromiter(entries, object)
+        return np.array(entries) if self.when is None else super().column(entries)
+
     def _value(self, label: str, given: Any) -> float:
         # True equals 1, and 1 equals 1.0, yet they can be different choices.
         for same_type in True, False:
@@ -287,6 +300,11 @@ class Permutation(_Items):
 
     def _value(self, label: str, given: Any) -> float:
         return checks.whole(label, given)
+
+
+def columns(points: Sequence[Mapping[Any, Any]], variables: Mapping[Any, Variable]) -> Any:
+    """Dicts as one dict of arrays."""
+    return {name: each.column([x.get(name) for x in points]) for name, each in variables.items()}
 
 
 def _check_step(lower: float, upper: float, step: float) -> None:

@@ -16,7 +16,7 @@ from swarmkit.search.constraints import as_constraints
 from swarmkit.search.minimize import minimize
 from swarmkit.search.recheck import Point, still_holds
 from swarmkit.search.task import Task
-from swarmkit.search.trials import NO_DETAILS, Reading
+from swarmkit.search.trials import NO_DETAILS, Reading, signature
 from swarmkit.space import Space
 from swarmkit.study.store import Record, Run
 
@@ -107,7 +107,7 @@ def _seek_front(run: Run, objective: Objective, optimizer: Optimizer[Any], budge
     seconds, kept = perf_counter() - start, evenly(front.fun, MOST_STORED)[0]
     return Record(
         **run._asdict(),
-        best=sum(front.fun[kept[0]].tolist()) if len(kept) else math.inf,
+        best=signature(front.fun[kept[0]]) if len(kept) else math.inf,
         evaluations=front.nfev,
         seconds=round(seconds, 6),
         x=[_plain((objective.canonical or _same)(front.x[row])) for row in kept],

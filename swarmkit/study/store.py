@@ -38,7 +38,7 @@ class Record(BaseModel):
         noise: The deviation of the cost there, if it is noisy.
         scored: What this run was the first to put in its objective's cache.
         front: With several goals, those of each point of the front. `x` then lists the points,
-            `values` is the first, and `best` is the sum of its goals.
+            `values` is the first, and `best` is its goals' signature.
         error: Why the run failed. Such a run is not stored, so the next study tries it again.
     """
 

@@ -49,7 +49,7 @@ def search_widths(
         noisy=False,
     )
     widths = np.array(list(fitness.measures))
-    scores, losses = np.array(list(fitness.measures.values())).T
+    scores, losses, _ = np.array(list(fitness.measures.values())).T
     best = np.lexsort((losses, -scores))[0]
     if not np.isfinite(scores[best]):
         raise ValueError("no width got a finite score: the scorer fails on at least one fold")

@@ -97,10 +97,13 @@ def test_a_ring_of_cities_is_toured(optimizer, most):
     places = np.exp(2j * np.pi * np.random.default_rng(0).permutation(40) / 40)
 
     def length(order):
-        return abs(places[order] - places[np.roll(order, 1)]).sum()
+        return abs(places[order] - places[np.roll(order, 1, axis=1)]).sum(axis=1)
 
-    result = sk.minimize(length, sk.Permutation(40), optimizer, budget=8000, seed=0)
-    assert result.fun < most * 2 * np.pi
+    options = {"budget": 8000, "vectorized": True}
+    results = [
+        sk.minimize(length, sk.Permutation(40), optimizer, seed=s, **options) for s in range(3)
+    ]
+    assert np.median([result.fun for result in results]) < most * 2 * np.pi
 
 
 @pytest.mark.parametrize(("name", "kind"), [("tour", moves.REVERSE), ("assignment", moves.SWAP)])

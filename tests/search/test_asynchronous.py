@@ -77,12 +77,12 @@ def test_a_slow_evaluation_holds_up_no_other_worker(optimizer):
 
 @pytest.mark.parametrize("optimizer", OPTIMIZERS)
 def test_a_point_that_was_never_asked_for_counts_and_is_learnt_from(optimizer):
-    search = sk.Search(BOX, optimizer, budget=100, seed=0)
+    search = sk.Search(BOX, optimizer, budget=120, seed=0)
     search.tell([*map(bowl, search.ask())])
     search.tell(0.0, [1, 1, 1])
     while not search.done:
         search.tell([*map(bowl, points := search.ask())])
-    assert (search.result.fun, search.result.nfev) == (0, 100)
+    assert (search.result.fun, search.result.nfev) == (0, 120)
     if optimizer == "foa":
         assert abs(points - 1).max() < 0.01
 

@@ -15,7 +15,6 @@ import pytest
 from scipy.optimize import Bounds, rosen
 
 import swarmkit as sk
-from swarmkit.search import driver as driver_module
 from swarmkit.search import jitted
 
 BOX = [(-5, 5)] * 2
@@ -202,7 +201,7 @@ def test_max_time_breaks_into_a_slow_batch():
 @pytest.mark.parametrize("name", ["foa", "lfoa", "ga", "pso"])
 def test_with_max_time_alone_the_schedule_gets_to_its_end(name, monkeypatch):
     seen = []  # the clock ticks once for each evaluation
-    monkeypatch.setattr(driver_module, "perf_counter", lambda: 1e12 + len(seen))
+    monkeypatch.setattr("swarmkit.search.clock.perf_counter", lambda: 1e12 + len(seen))
     result = run(lambda x: seen.append(x) or sphere(x), optimizer=name, budget=None, max_time=4000)
     assert result.reason == "max_time"
     assert 4000 <= result.nfev == len(seen) < 4020

@@ -282,3 +282,30 @@ def test_dtlzs_fronts_are_a_plane_and_spheres(number):
 def test_zdts_fronts(number, second):
     objective = objectives.get("zdt", function=number)
     assert objective([0.25, *objective.function.best])[1] == pytest.approx(second, abs=1e-5)
+
+
+@pytest.mark.parametrize("form", [lambda x, v: (1e12 * (1 + x), v), lambda x, v: (v, 1 - v)])
+def test_noise_in_one_goal_is_found_and_resumes(form, tmp_path):
+    rng, options = np.random.default_rng(0), {"seed": 0, "journal": tmp_path / "run.jsonl"}
+    for budget in 200, 300:
+        front = sk.pareto(
+            lambda x: form(x[0], rng.normal(-x[0], 0.01)), [(0, 1)], budget=budget, **options
+        )
+        assert "new draws" in front.message
+
+
+def test_a_noisy_front_lists_a_point_once():
+    rng = np.random.default_rng(0)
+    front = sk.pareto(lambda x: rng.normal([x[0], -x[0]], 0.3), [sk.Int(0, 3)], budget=1000, seed=0)
+    assert len(front) == len(np.unique(front.x)) > 2
+
+
+@pytest.mark.parametrize("named", [False, True])
+def test_points_whose_values_were_refused_can_be_told_again(named):
+    search = sk.Search(BOX, goals=2, budget=20, seed=0)
+    points = search.ask(1)
+    with pytest.raises(ValueError, match="there are 2 goals"):
+        search.tell([[1, 2, 3]], points if named else None)
+    for _ in range(20):
+        search.done or search.tell([*map(two, search.ask())])
+    assert search.done

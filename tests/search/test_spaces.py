@@ -2,10 +2,12 @@
 
 import itertools
 import math
+import sys
 
 import numba
 import numpy as np
 import pytest
+from scipy.optimize import LinearConstraint
 from sklearn.datasets import load_iris
 from sklearn.svm import SVC
 
@@ -286,3 +288,58 @@ KIND = {"kind": sk.Choice(["a", "b"])}
 def test_a_fault_is_named(make, x0, words):
     with pytest.raises((TypeError, ValueError), match=words):
         sk.minimize(lambda x: 0, make(), x0=x0)
+
+
+def test_a_vectorized_column_keeps_its_form_when_no_row_has_it():
+    when = {"when": {"kind": "a"}}
+    space = KIND | {"w": sk.Bits(3, **when), "text": sk.Choice(["u"], **when), "x": (0, 1)}
+
+    def cost(x):
+        assert (x["w"].shape[1:], x["w"].dtype, x["text"].dtype) == ((3,), float, object)
+        return x["x"] + (x["kind"] == "a")
+
+    assert sk.minimize(cost, space, vectorized=True, budget=200, seed=0).x["kind"] == "b"
+
+
+@pytest.mark.parametrize("space", [sk.Float(0, 1, shape=(2, 2)), {"w": sk.Float(0, 1, shape=4)}])
+def test_a_linear_constraint_takes_each_element(space):
+    def cost(x):
+        return np.sum((x["w"] if isinstance(x, dict) else x) ** 2)
+
+    total = LinearConstraint(np.ones(4), 1, 1)
+    assert sk.minimize(cost, space, constraints=total, budget=300, seed=0).fun == pytest.approx(
+        0.25, abs=1e-3
+    )
+    with pytest.raises(ValueError, match="may be absent"):
+        sk.minimize(cost, BRANCHES, constraints=total)
+
+
+def test_a_program_gets_every_digit_of_a_long_array():
+    program = sk.Command([sys.executable, "-S", "-c", "print(sum({{ p }}) + {{ w }}[0][0])"])
+    assert program({"p": np.arange(1200), "w": np.full((1, 1), 1 / 3)}) == 1199 * 600 + 1 / 3
+
+
+def test_a_fit_leaves_out_what_does_not_apply():
+    space = KIND | {"a": (0, 5), "b": sk.Float(0, 1, when={"kind": "b"})}
+    fit = sk.least_squares(
+        lambda p: p["a"] - np.arange(4) + 9 * ("b" in p) * np.array([1, -1, -1, 1]),
+        space,
+        budget=200,
+        seed=0,
+    )
+    assert fit.x_stderr["a"] == pytest.approx((5 / 3 / 4) ** 0.5)
+    assert ("b" in fit.x_stderr, "determined" in fit.message) == (False, False)
+
+
+def test_resuming_looks_for_noise_only_once(tmp_path):
+    options = {"budget": 100, "seed": 0, "journal": tmp_path / "run.jsonl"}
+    assert [sk.minimize(np.sum, sk.Bits(5), batch=n, **options).nfev for n in (1, 3, 9)] == [33] * 3
+
+
+def test_a_budget_of_the_spaces_size_exhausts_it():
+    assert sk.minimize(np.sum, sk.Bits(4), budget=16).reason == "exhausted"
+
+
+def test_moves_that_suit_no_variable_are_refused():
+    with pytest.raises(ValueError, match="suits these variables"):
+        sk.minimize(np.sum, sk.Permutation(9), sk.SimulatedAnnealing(moves=["flip"]))

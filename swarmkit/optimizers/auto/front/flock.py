@@ -9,6 +9,7 @@ from swarmkit._core.compiled import light_kernel
 from swarmkit.optimizers.auto.front.spread import choose
 from swarmkit.optimizers.base import Problem
 from swarmkit.optimizers.heredity import Heredity, inherit
+from swarmkit.optimizers.moves import levels_of, snapped
 from swarmkit.optimizers.rng import Rng, below, fill_uniform, normal, uniform
 
 MIX, DIFFERENCE, LINE, AXIS, CLOUD = WAYS = range(5)
@@ -29,7 +30,8 @@ class Flock:
 
     def __init__(self, rng: Rng, problem: Problem) -> None:
         self._rng, self._heredity = rng, Heredity.of(problem)
-        self._least = np.where(problem.levels > 0, 1 / problem.levels.clip(1), 0.0)
+        self._levels = levels_of(problem)
+        self._is_stepped = bool(self._levels.any())
         self.x, self.costs = np.empty((0, problem.dim)), np.empty((0, problem.goals))
         self.violations, self.frame = np.empty(0), np.zeros((2, problem.goals))
         self.on_front, self.rates = 0, np.full(len(WAYS), 0.02)
@@ -42,10 +44,12 @@ class Flock:
         if len(self.x) > 2 and self.violations[2] < math.inf:
             _breed(
                 self._rng, self.x, self.costs, self.violations, self.frame[1], self.on_front,
-                self.rates, self._least, couples, births, children,
+                self.rates, self._levels, couples, births, children,
             )  # fmt: skip
             if self._heredity:
                 inherit(self._rng, self.x, couples, 0, 0.3, children, *self._heredity)
+        if self._is_stepped:  # or a surrogate would see differences that the function does not
+            _snap(children, self._levels)
         return children, births
 
     def admit(
@@ -65,6 +69,13 @@ class Flock:
             _credit(births, chosen, self.on_front, costs, violations, self.frame[1], self.rates)
         self.x, self.costs = x.take(chosen, 0), costs.take(chosen, 0)
         self.violations = violations[chosen]
+
+
+@light_kernel
+def _snap(points: Floats, levels: Ints) -> None:
+    for point in points:
+        for axis in range(len(point)):
+            point[axis] = snapped(point[axis], levels[axis])
 
 
 @light_kernel
@@ -102,7 +113,7 @@ def _breed(
     ranges: Floats,
     on_front: int,
     rates: Floats,
-    least: Floats,
+    levels: Ints,
     couples: Ints,
     births: Floats,
     children: Floats,
@@ -121,7 +132,7 @@ def _breed(
         tries = 1 + size // 8 if uniform(rng) < _NEAR else 1
         mate = _neighbour(rng, costs, ranges, own, own, tries) if way < AXIS else own
         third = _neighbour(rng, costs, ranges, own, mate, tries) if way == DIFFERENCE else own
-        _vary(rng, way, x[own], x[mate], x[third], least, children[row])
+        _vary(rng, way, x[own], x[mate], x[third], levels, children[row])
         couples[row, 0], couples[row, 1] = own, mate if way == MIX else own
         births[row, 0], births[row, 1] = way, violations[own]
         for goal in range(costs.shape[1]):
@@ -129,9 +140,7 @@ def _breed(
 
 
 @light_kernel
-def _vary(
-    rng: Rng, way: int, a: Floats, b: Floats, c: Floats, least: Floats, child: Floats
-) -> None:
+def _vary(rng: Rng, way: int, a: Floats, b: Floats, c: Floats, levels: Ints, child: Floats) -> None:
     """Make a child of `a`. It holds uniform numbers until then."""
     dim = len(a)
     if way == MIX:  # some variables from the mate, with a little scatter
@@ -151,7 +160,7 @@ def _vary(
             child[axis] = a[axis] + length * (child[axis] - 0.5)
     if way == AXIS or (way == MIX and uniform(rng) < 0.5):
         axis, step = below(rng, dim), 0.5 * math.exp(-6 * uniform(rng) ** 2) * normal(rng)
-        child[axis] += step + math.copysign(least[axis] / 2, step)
+        child[axis] += step + (math.copysign(0.5 / levels[axis], step) if levels[axis] else 0.0)
     for axis in range(dim):
         child[axis] = min(max(child[axis], 0.0), 1.0)
 
