@@ -19,7 +19,7 @@ from scipy.stats import gmean
 from sklearn import datasets
 from sklearn.base import is_regressor
 from sklearn.metrics import log_loss
-from sklearn.model_selection import GridSearchCV, train_test_split
+from sklearn.model_selection import train_test_split
 from sklearn.multiclass import OneVsOneClassifier
 from sklearn.preprocessing import StandardScaler, scale
 from sklearn.svm import SVC
@@ -227,25 +227,6 @@ def test_vehicle_accuracy(figure):
     splits = [fitness_of("vehicle", seed) for seed in range(3)]
     scores = np.array([[uncached(fitness, width)() for width in (5, 10, 20)] for fitness in splits])
     figure(best_width=scores.mean(axis=0).max())
-
-
-@pytest.mark.large
-@pytest.mark.parametrize("names", [bundled.NAMES, UNSEEN], ids=["bundled", "unseen"])
-def test_tuned_accuracy(figure, names):
-    """Means of five splits of each set, beside an SVC tuned on a grid of 16 settings."""
-
-    def trial(name, seed):
-        X, y, X_test, y_test = split(name, seed)
-        widths = np.array([0.5, 1, 2, 4]) * np.sqrt(X.shape[1])
-        peer = GridSearchCV(SVC(), {"C": [1, 10, 100, 1000], "gamma": widths**-2}).fit(X, y)
-        ours = sk.TunedRVC(random_state=seed).fit(X, y)
-        vectors = len(ours.relevance_), len(peer.best_estimator_.support_)
-        return ours.score(X_test, y_test), peer.score(X_test, y_test), *vectors
-
-    means = np.array([np.mean([trial(name, seed) for seed in range(5)], axis=0) for name in names])
-    for name, row in [*zip(names, means, strict=True), ("mean", means.mean(axis=0))]:
-        keys = (f"{name}: accuracy", "SVC's", "vectors", "SVC's vectors")
-        figure(**dict(zip(keys, row, strict=True)))
 
 
 @pytest.mark.large

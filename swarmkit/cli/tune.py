@@ -31,6 +31,7 @@ def tune(
     test: Annotated[Path | None, option("TABLE", _TEST)] = None,
     metric: Annotated[str | None, option("NAME", _METRIC, "balanced_accuracy, or r2")] = None,
     regression: Annotated[bool, typer.Option("--regression", help="Predict a number.")] = False,
+    kernel: Annotated[str, option("NAME", "rbf, laplacian, poly or linear.", True)] = "rbf",
     budget: Annotated[int | None, option("N", "Widths to try.", "24")] = None,
     seed: Annotated[int, typer.Option(metavar="N", min=0, help="Fixes every split.")] = 0,
     out: Annotated[Path, option("FILE", _OUT, True)] = Path("model.npz"),
@@ -74,7 +75,7 @@ def tune(
 
     sections = [_show(summary.describe_data(dataset))]
     with console().status("Tuning"):
-        training = train(dataset, held_out, metric=metric, budget=budget, seed=seed)
+        training = train(dataset, held_out, metric=metric, kernel=kernel, budget=budget, seed=seed)
     sections += [_show(summary.describe_tuning(training)), _show(summary.describe_scores(training))]
     title, tuner = f"A model of {dataset.schema.target} from {dataset.name}", training.tuner
     with outputs, outputs.open(out.name) as file:

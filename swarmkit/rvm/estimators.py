@@ -1,6 +1,7 @@
 """`RVC` and `RVR`: the Relevance Vector Machine as scikit-learn estimators."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -14,6 +15,7 @@ from swarmkit.rvm import inputs
 from swarmkit.rvm.kernels import Kernel, checked_width, stored
 from swarmkit.rvm.machine import train
 from swarmkit.rvm.predictor import Predictor
+from swarmkit.rvm.reach import Reach
 from swarmkit.rvm.tasks import first_twins, plan
 from swarmkit.rvm.votes import METHODS
 
@@ -43,7 +45,14 @@ class _RVM(BaseEstimator):  # type: ignore[misc]
         tags.input_tags.pairwise = self.kernel == "precomputed"
         return tags
 
-    def _train(self, features: Floats, targets: NDArray[Any], classes: int) -> Self:
+    def _train(
+        self,
+        features: Floats,
+        targets: NDArray[Any],
+        classes: int,
+        weights: Floats | None,
+        noise_std: float = 0.0,
+    ) -> Self:
         if self.tol is not None and checks.number("tol", self.tol) < 1e-6:
             raise ValueError(f"tol must be at least 1e-6, not {self.tol!r}")
         kernel = Kernel(self.kernel, self.degree, self.coef0)
@@ -58,8 +67,33 @@ class _RVM(BaseEstimator):  # type: ignore[misc]
         else:
             features = np.array(features.T, order="C")
             basis = stored(features)
-        tasks = plan(np.arange(len(features)), targets, classes, first_twins(features))
-        return self._keep(Predictor.of(train(basis, tasks, self.tol), features, kernel, width))
+        rows = np.arange(len(features)) if weights is None else np.flatnonzero(weights)
+        tasks = plan(rows, targets, classes, first_twins(features), weights)
+        predictor = Predictor.of(train(basis, tasks, self.tol, noise_std), features, kernel, width)
+        if not classes and self.kernel != "precomputed":
+            predictor = replace(predictor, reach=Reach.of(features[rows], targets[rows]))
+        return self._keep(predictor)
+
+    @property
+    def coef_(self) -> Floats:
+        """With a linear kernel, each feature's weight: a row for each pair of classes."""
+        predictor = self._linear()
+        machine = predictor.machine
+        weights = np.zeros((len(machine.intercepts), predictor.vectors.shape[1]))
+        terms = machine.weights[:, None] * predictor.vectors[machine.vectors]
+        np.add.at(weights, machine.outputs, terms / np.square(predictor.width))
+        return weights if isinstance(self, ClassifierMixin) else weights[0]
+
+    @property
+    def intercept_(self) -> Any:
+        """The constant that goes with `coef_`."""
+        intercepts = self._linear().machine.intercepts
+        return intercepts.copy() if isinstance(self, ClassifierMixin) else intercepts.item()
+
+    def _linear(self) -> Predictor:
+        if self.kernel != "linear":
+            raise AttributeError("only a linear kernel has coef_ and intercept_")
+        return self.predictor_
 
     def _keep(self, predictor: Predictor) -> Self:
         self.predictor_ = predictor
@@ -84,6 +118,7 @@ class RVC(ClassifierMixin, _RVM):  # type: ignore[misc]
         tol: Training ends when no step raises the log evidence by more than this; by default
             0.15 for classes and 0.02 for regression.
         multiclass: "coupling" gives probabilities by pairwise coupling; "sum" is the paper's vote.
+        class_weight: "balanced", or a dict from labels to the weights of their rows.
 
     Attributes:
         classes_: The class labels.
@@ -101,17 +136,20 @@ class RVC(ClassifierMixin, _RVM):  # type: ignore[misc]
         coef0: float = 1.0,
         tol: float | None = None,
         multiclass: str = "coupling",
+        class_weight: Any = None,
     ) -> None:
         super().__init__(width, kernel=kernel, degree=degree, coef0=coef0, tol=tol)
         self.multiclass = multiclass
+        self.class_weight = class_weight
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Train on the rows of X and their class labels."""
+    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Train on the rows of X and their class labels. Only the weights' ratios count."""
         if self.multiclass not in METHODS:
             raise ValueError(f"multiclass must be one of {METHODS}, not {self.multiclass!r}")
         with inputs.all_or_nothing(self):
             features, numbers, self.classes_ = inputs.labelled_rows(self, X, y)
-            return self._train(features, numbers, len(self.classes_))
+            weights = inputs.row_weights(self.classes_[numbers], sample_weight, self.class_weight)
+            return self._train(features, numbers, len(self.classes_), weights)
 
     def predict_proba(self, X: ArrayLike) -> Floats:
         """The probability of each class, in the order of `classes_`."""
@@ -132,14 +170,34 @@ class RVC(ClassifierMixin, _RVM):  # type: ignore[misc]
 class RVR(RegressorMixin, _RVM):  # type: ignore[misc]
     """A Relevance Vector Machine regressor. Its settings and attributes are those of `RVC`.
 
+    Args:
+        noise_std: The standard deviation of the noise in the targets. By default it is estimated.
+
     Attributes:
-        noise_std_: The estimated standard deviation of the noise in the targets.
+        noise_std_: The one that was used.
     """
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Train on the rows of X and their target values."""
+    def __init__(
+        self,
+        width: ArrayLike | None = None,
+        *,
+        kernel: KernelChoice = "rbf",
+        degree: int = 3,
+        coef0: float = 1.0,
+        tol: float | None = None,
+        noise_std: float | None = None,
+    ) -> None:
+        super().__init__(width, kernel=kernel, degree=degree, coef0=coef0, tol=tol)
+        self.noise_std = noise_std
+
+    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Train on the rows of X and their target values. Only the weights' ratios count."""
+        noise = 0.0 if self.noise_std is None else checks.positive("noise_std", self.noise_std)
         with inputs.all_or_nothing(self):
-            return self._train(*inputs.measured_rows(self, X, y), 0)
+            features, values = inputs.measured_rows(self, X, y)
+            return self._train(
+                features, values, 0, inputs.row_weights(values, sample_weight), noise
+            )
 
     def predict(self, X: ArrayLike, return_std: bool = False) -> Floats | tuple[Floats, Floats]:
         """The posterior mean and, on request, the standard deviation of a new measurement."""

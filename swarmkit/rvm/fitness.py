@@ -1,32 +1,26 @@
-"""The cross-validated error of a width: what the `rvm` objective and the tuners minimise."""
+"""The cross-validated error of a width: what the `rvm` objective minimises."""
 
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cached_property
 from statistics import fmean
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from swarmkit._core.arrays import Floats, Ints
 from swarmkit.rvm.folds import Folds
 from swarmkit.rvm.kernels import Kernel, checked_width
-from swarmkit.rvm.predictor import Predictor
 from swarmkit.rvm.votes import probabilities
 
 Key = tuple[float, ...]
-METRICS = ("accuracy", "balanced_accuracy")
-_LEAST_FOLD = 5  # rows
 
 
 class Measure(NamedTuple):
     """Means over the folds."""
 
-    score: float  # higher is better
-    loss: float  # squared error of the probabilities or values, which is smooth where scores tie
-    vectors: float = 0.0
+    score: float  # the accuracy
+    vectors: float
 
 
 def rounded(widths: ArrayLike) -> Floats:
@@ -37,23 +31,19 @@ def rounded(widths: ArrayLike) -> Floats:
 
 @dataclass(eq=False)
 class Fitness:
-    """Gives 1 - score for each row of widths, and remembers it.
+    """Gives 1 - accuracy for each row of widths, and remembers it.
 
     Attributes:
-        targets: Class numbers, or values if `classes` is 0.
-        metric: One of `METRICS`, "r2", or a function of a fold's predictor and its test rows.
+        targets: Class numbers.
         multiclass: How the pairs of classes vote.
-        threads: How many widths to fit at once. The results do not depend on it.
     """
 
     features: Floats
-    targets: NDArray[Any]
+    targets: Ints
     classes: int
     splits: list[tuple[Ints, Ints]]
     kernel: Kernel = field(default_factory=Kernel)
-    metric: str | Callable[[Predictor, Ints], float] = "accuracy"
     multiclass: str = "coupling"
-    threads: int = 1
     measures: dict[Key, Measure] = field(default_factory=dict)
 
     def __call__(self, points: Floats) -> Floats:
@@ -63,28 +53,18 @@ class Fitness:
     def measures_of(self, points: Floats) -> list[Measure]:
         """All that is known of each row."""
         keys = [tuple(row) for row in rounded(points).tolist()]
-        new = [key for key in dict.fromkeys(keys) if key not in self.measures]
-        if self.threads > 1 and len(new) > 1:
-            self._folds  # noqa: B018  # built once, before the threads share it
-            with ThreadPoolExecutor(self.threads) as pool:
-                self.measures.update(zip(new, pool.map(self.measure, new), strict=True))
-        else:
-            self.measures.update((key, self.measure(key)) for key in new)
+        self.measures.update((key, self.measure(key)) for key in keys if key not in self.measures)
         return [self.measures[key] for key in keys]
 
     def measure(self, widths: ArrayLike) -> Measure:
         """Cross-validate afresh."""
-        width = checked_width(widths, self.features.shape[1])
-        scores, losses, vectors = [], [], []
-        for machine, test, outputs in self._folds.fit(width):
-            score, loss = self._judge(outputs, self.targets[test])
-            if callable(self.metric):
-                score = self.metric(Predictor.of(machine, self.features, self.kernel, width), test)
-            scores.append(score)
-            losses.append(loss)
-            vectors.append(len(machine.vectors))
+        scores, vectors = [], []
+        for machine, test, odds in self._folds.fit(checked_width(widths, self.features.shape[1])):
+            guesses = probabilities(odds, self.classes, self.multiclass).argmax(axis=1)
+            scores.append(np.count_nonzero(guesses == self.targets[test]) / len(test))
+            vectors.append(len({*machine.vectors.tolist()}))
         # Rounded, so that equal counts of errors tie whatever folds they fall in.
-        return Measure(round(sum(scores) / len(scores), 12), fmean(losses), fmean(vectors))
+        return Measure(round(sum(scores) / len(scores), 12), fmean(vectors))
 
     def __getstate__(self) -> dict[str, Any]:
         return {key: value for key, value in vars(self).items() if key[0] != "_"} | {"measures": {}}
@@ -92,25 +72,3 @@ class Fitness:
     @cached_property
     def _folds(self) -> Folds:
         return Folds(self.features, self.targets, self.classes, self.splits, self.kernel)
-
-    @cached_property
-    def _pooled_variance(self) -> float | None:
-        """That of all test rows, if a fold has too little of its own to give an R²."""
-        folds = [self.targets[test] for _, test in self.splits]
-        if all(len(fold) >= _LEAST_FOLD and fold.var() for fold in folds):
-            return None
-        return float(np.concatenate(folds).var())
-
-    def _judge(self, outputs: Floats, truth: NDArray[Any]) -> tuple[float, float]:
-        if not self.classes:
-            loss = float(np.mean((outputs[0] - truth) ** 2))
-            variance = self._pooled_variance or float(truth.var())
-            return 1 - loss / variance if variance else 0.0, loss
-        shares = probabilities(outputs, self.classes, self.multiclass)
-        right = shares.argmax(axis=1) == truth
-        shares[np.arange(len(truth)), truth] -= 1
-        loss = float(np.vdot(shares, shares)) / len(truth)
-        if self.metric != "balanced_accuracy":
-            return np.count_nonzero(right) / len(truth), loss
-        counts = np.bincount(truth)
-        return float(np.mean(np.bincount(truth, right)[counts > 0] / counts[counts > 0])), loss

@@ -14,10 +14,7 @@ from swarmkit.rvm.tasks import first_twins, plan
 
 
 class Folds:
-    """Fits each fold at a width. It changes nothing as it does, so threads may share it.
-
-    `targets` holds class numbers, or values if `classes` is 0.
-    """
+    """Fits each fold at a width. `targets` holds class numbers."""
 
     def __init__(
         self,
@@ -35,7 +32,7 @@ class Folds:
         ]
         self._small = len(features) <= STORED_ROWS
         # Stored values are grouped by class, so that a pair of classes reads less memory.
-        order = targets.argsort(kind="stable") if classes else numbers
+        order = targets.argsort(kind="stable")
         self._grouped, self._places = features[order], order.argsort()
         keep = self._small and kernel.radial
         self._distances = kernel.distances(features, self._grouped) if keep else None

@@ -9,6 +9,7 @@ from typing import Any, TypeGuard
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -83,3 +84,22 @@ def _plain(values: object, dimensions: int) -> TypeGuard[NDArray[Any]]:
         and values.size > 0
         and (values.dtype.kind != "f" or bool(np.isfinite(values).all()))
     )
+
+
+def row_weights(
+    targets: NDArray[Any], sample_weight: Any, class_weight: Any = None
+) -> Floats | None:
+    """Both kinds of weight as one, with a mean of 1 over the rows that count; None without any."""
+    if sample_weight is None and class_weight is None:
+        return None
+    weights = np.ones(len(targets)) if sample_weight is None else np.array(sample_weight, float)
+    weights = np.full(len(targets), weights) if not weights.ndim else weights
+    if weights.shape != targets.shape:
+        raise ValueError(f"sample_weight has the shape {weights.shape}, but y has {targets.shape}")
+    if class_weight is not None:
+        weights *= compute_sample_weight(class_weight, targets)
+    if not ((weights >= 0) & (weights < np.inf)).all():
+        raise ValueError("weights must be finite and not negative")
+    if not weights.any():
+        raise ValueError("all weights are zero: at least one must be above zero")
+    return np.array(weights / weights[weights > 0].mean())

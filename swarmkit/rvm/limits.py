@@ -14,7 +14,7 @@ MAX_VALUE = 1e140  # sums of squares must not overflow
 ALL_CANDIDATES = 1024  # up to this many rows, every one is a candidate vector
 FIRST_POOL, SECOND_POOL = 512, 2048  # past it, the first; the second if the model outgrows that
 STORED_ROWS = 3000  # up to this many rows, cross-validation keeps all distances
-SEARCH_ROWS = 8000  # a tuner samples this many rows of a larger fold, and refits on all
+SEARCH_ROWS = 8000  # a tuner searches on a sample of this many rows, and refits on all
 
 
 def check_rows(data: object) -> None:

@@ -31,6 +31,18 @@ class Machine(NamedTuple):
     noise_std: float = 0.0
     covariance_factor: Floats = np.zeros((0, 0))
 
+    @classmethod
+    def dense(cls, weights: Floats, intercepts: Floats) -> "Machine":
+        """From (vectors, outputs) weights, for the vectors 0, 1, ..."""
+        vectors, outputs = np.indices(weights.shape).reshape(2, -1)
+        return cls(intercepts, outputs, vectors, weights.flatten())
+
+    def rescaled(self, factor: float, offsets: Floats) -> "Machine":
+        """With each output times `factor`, plus its offset."""
+        return self._replace(
+            intercepts=factor * self.intercepts + offsets, weights=factor * self.weights
+        )
+
 
 class Fit(NamedTuple):
     """One solved task, with what undoes the standardising of its columns."""
@@ -54,10 +66,12 @@ class Fit(NamedTuple):
         return factor
 
 
-def train(basis: Basis, tasks: list[Task], tolerance: float | None = None) -> Machine:
-    """Solve each task, and collect the terms of all."""
+def train(
+    basis: Basis, tasks: list[Task], tolerance: float | None = None, noise_std: float = 0.0
+) -> Machine:
+    """Solve each task, and collect the terms of all. A `noise_std` of 0 is estimated."""
     if not tasks[0].classify:
-        return _regression(basis, tasks[0], tolerance)
+        return _regression(basis, tasks[0], tolerance, noise_std)
     intercepts, vectors, weights = np.zeros(len(tasks)), [], []
     for number, task in enumerate(tasks):
         if len(task.rows):
@@ -72,12 +86,14 @@ def train(basis: Basis, tasks: list[Task], tolerance: float | None = None) -> Ma
     return Machine(intercepts, outputs, np.concatenate(vectors), np.concatenate(weights))
 
 
-def _regression(basis: Basis, task: Task, tolerance: float | None) -> Machine:
+def _regression(basis: Basis, task: Task, tolerance: float | None, noise_std: float) -> Machine:
     """Solve for standardised targets, and give the result in their own units."""
     offset = float(task.targets.sum()) / len(task.rows)
     centred = task.targets - offset
     spread = math.sqrt(centred @ centred / len(centred))
-    solved = fit(basis, task._replace(targets=centred / (spread or 1.0)), tolerance)
+    spread = spread or noise_std
+    noise = max(noise_std / spread, 1e-5) ** 2 if noise_std else 0.0
+    solved = fit(basis, task._replace(targets=centred / (spread or 1.0), noise=noise), tolerance)
     weights, outputs = solved.coefficients() * spread, np.zeros(len(solved.vectors), np.int64)
     noise_std, factor = solved.posterior.model.noise**0.5, solved.covariance_factor()
     terms = outputs, solved.vectors, weights[1:]
@@ -99,7 +115,11 @@ def _fit_pool(
     basis: Basis, task: Task, pool: int, start: Model | None, tolerance: float | None
 ) -> Fit:
     design, means, scales = build_design(basis, task.candidates[:pool], task.rows)
-    posterior = solve(Data(design, task.targets, task.classify), start, tolerance)
+    weights = np.zeros(design.shape[1])
+    weights[: len(task.rows)] = task.weights
+    posterior = solve(
+        Data(design, task.targets, task.classify, weights, task.noise), start, tolerance
+    )
     used = posterior.model.columns
     return Fit(posterior, task.candidates[used[1:] - 1], means[used], scales[used])
 

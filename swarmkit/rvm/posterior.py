@@ -21,12 +21,15 @@ class Data(NamedTuple):
     """A training problem. `design` is Φ transposed: the bias, then one row for each candidate.
 
     Its rows have length 1, are padded with zeros, and but for the bias are centred. `targets` are
-    +1 and -1 for classes, and are standardised for regression.
+    +1 and -1 for classes, and are standardised for regression. The rows' `weights` are
+    padded too. `noise` is a regression's fixed variance, or 0 to estimate it.
     """
 
     design: Floats
     targets: Floats
     classify: bool
+    weights: Floats
+    noise: float
 
 
 class Model(NamedTuple):
@@ -105,6 +108,11 @@ def _log_posterior(data: Data, model: Model, curvature: Floats, residual: Floats
             total += min(margin, 0.0)
             product *= likelier
         total += np.log(product)
+    for i in range(len(targets)):
+        if data.weights[i] != 1.0:
+            margin, weight = targets[i] * latent[i], data.weights[i]
+            total += (weight - 1) * (min(margin, 0.0) - np.log1p(np.exp(-abs(margin))))
+            curvature[i], residual[i] = weight * curvature[i], weight * residual[i]
     return total - _penalty(model)
 
 
@@ -113,9 +121,11 @@ def _gaussian(data: Data, guess: Model, tolerance: float) -> Posterior:
     """The exact posterior of a regression, with the noise re-estimated until it settles."""
     design, targets, (columns, alpha, _, noise) = data.design, data.targets, guess
     rows, size = len(targets), len(columns)
-    curvature, residual = np.ones(design.shape[1]), np.zeros(design.shape[1])
-    inner = gram(design, columns, curvature)
-    right = correlations(design, columns, targets)
+    curvature, residual = data.weights.copy(), np.zeros(design.shape[1])
+    for i in range(rows):
+        residual[i] = data.weights[i] * targets[i]
+    inner, right = gram(design, columns, curvature), correlations(design, columns, residual)
+    noise = data.noise or noise
     for _ in range(_MAX_ITERATIONS):
         beta = 1 / noise
         factor = inner * beta
@@ -123,10 +133,11 @@ def _gaussian(data: Data, guess: Model, tolerance: float) -> Posterior:
         model = Model(columns, alpha, solve(factor, right * beta), noise)
         latent, error = outputs(design, model), 0.0
         for i in range(rows):
-            curvature[i], residual[i] = beta, beta * (targets[i] - latent[i])
-            error += (targets[i] - latent[i]) ** 2
+            curvature[i] = beta * data.weights[i]
+            residual[i] = curvature[i] * (targets[i] - latent[i])
+            error += data.weights[i] * (targets[i] - latent[i]) ** 2
         determined = size - dot(alpha, variances(factor, size), size)
-        noise = max(error / max(rows - determined, 1e-3), _LEAST_NOISE)
+        noise = data.noise or max(error / max(rows - determined, 1e-3), _LEAST_NOISE)
         if rows / 4 * np.log(noise * beta) ** 2 < tolerance:  # what the new noise would gain
             break
     height = 0.5 * (rows * np.log(beta / (2 * np.pi)) - beta * error) - _penalty(model)

@@ -73,7 +73,7 @@ def _recall(data: Data, posterior: Posterior, memory: Memory) -> Floats:
             new[count], memory.known[j] = j, True
             count += 1
     if count:
-        block = weighted(design, new[:count], np.ones(design.shape[1]))
+        block = weighted(design, new[:count], data.weights)
         inner = products(design, np.arange(len(design)), block, np.False_)
         for j in range(len(design)):
             for k in range(count):

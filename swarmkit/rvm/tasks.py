@@ -1,21 +1,24 @@
 """Splitting a training set into the solver's tasks: one for each pair of classes, or just one."""
 
 from itertools import combinations
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from swarmkit._core.arrays import Floats, Ints
 from swarmkit._core.compiled import kernel
 
 
 class Task(NamedTuple):
-    """The rows to fit, their targets, and the rows that may become vectors, in order of trial."""
+    """The rows to fit, their targets and weights, and the candidate vectors in order of trial."""
 
     rows: Ints
     targets: Floats
     candidates: Ints
     classify: bool
+    weights: Floats
+    noise: float = 0.0  # a fixed variance
 
 
 def first_twins(features: Floats) -> Ints:
@@ -24,13 +27,17 @@ def first_twins(features: Floats) -> Ints:
     return _first_twins(bits)
 
 
-def plan(rows: Ints, targets: Floats, classes: int, twins: Ints) -> list[Task]:
+def plan(
+    rows: Ints, targets: NDArray[Any], classes: int, twins: Ints, weights: Floats | None = None
+) -> list[Task]:
     """The tasks for these rows. `targets` holds class numbers, or values if `classes` is 0.
 
     Pairs come in the order of `itertools.combinations`, and the later class of each is +1.
     """
+    weights = np.ones(len(targets)) if weights is None else weights
     if not classes:
-        return [Task(rows, targets[rows], _in_order(rows, _spread(len(rows)), twins), False)]
+        candidates = _in_order(rows, _spread(len(rows)), twins)
+        return [Task(rows, targets[rows], candidates, False, weights[rows])]
     members = [rows[targets[rows] == number] for number in range(classes)]
     # The classes take turns, so that a rare one has its share of any first few candidates.
     turns = [_spread(len(member)) * len(member) for member in members]
@@ -39,8 +46,21 @@ def plan(rows: Ints, targets: Floats, classes: int, twins: Ints) -> list[Task]:
         both = np.concatenate((members[a], members[b]))
         candidates = _in_order(both, np.concatenate((turns[a], turns[b])), twins)
         both.sort()
-        tasks.append(Task(both, np.where(targets[both] == b, 1.0, -1.0), candidates, True))
+        tasks.append(
+            Task(both, np.where(targets[both] == b, 1.0, -1.0), candidates, True, weights[both])
+        )
     return tasks
+
+
+def spread_rows(features: Floats, most: int, classes: Floats | None = None) -> Ints:
+    """Different rows from all over the data, of which each class has some.
+
+    `classes` has a column for each, or just one.
+    """
+    rows, turns = np.arange(len(features)), _spread(len(features))
+    if classes is not None and classes.shape[1] > 1:  # a class's share goes by the root of its size
+        turns = turns * np.sqrt(classes @ classes.sum(axis=0))
+    return np.sort(_in_order(rows, turns, first_twins(features))[:most])
 
 
 def _spread(count: int) -> Floats:

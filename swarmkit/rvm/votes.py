@@ -14,7 +14,11 @@ def probabilities(log_odds: Floats, classes: int, method: str) -> Floats:
     """(rows, classes) from (pairs, rows), where positive log-odds favour a pair's later class.
 
     "sum" is the paper's vote, normalised: it ranks the classes, but never exceeds 2 / classes.
+    "softmax" takes a row for each class instead.
     """
+    if method == "softmax":
+        odds = np.exp((log_odds - log_odds.max(axis=0)).clip(-700))
+        return np.array((odds / odds.sum(axis=0)).T)
     if method == "sum" or classes == 2:
         return _summed(log_odds, classes)
     return _coupled(log_odds, classes)

@@ -89,6 +89,15 @@ class Encoder:
         """The columns that it needs."""
         return [feature.name for feature in self.features]
 
+    @property
+    def input_names(self) -> list[str]:
+        """For each column of the matrix, the one that it comes from."""
+        return [
+            feature.name
+            for feature in self.features
+            for _ in (feature.categories if isinstance(feature, TextFeature) else [None])
+        ]
+
     def transform(self, frame: pd.DataFrame) -> Floats:
         """The matrix for a frame that has all of `names`."""
         return self.encode(frame, cells.Notation(), Counter())[0]

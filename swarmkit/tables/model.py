@@ -95,4 +95,8 @@ class Model:
         results = pd.DataFrame(values, index=frame.index, columns=names)
         if self.classes:
             results.insert(0, "prediction", np.array(self.classes, object)[values.argmax(axis=1)])
+        else:
+            inputs = self.weights.beyond_reach(matrix, values[:, 1])
+            is_new = (inputs >= 0) & (outside == "")
+            outside[is_new] = np.array(self.encoder.input_names, object)[inputs[is_new]]
         return results.assign(**{OUTSIDE: outside})

@@ -4,7 +4,7 @@ import json
 import zipfile
 import zlib
 from collections.abc import Mapping
-from dataclasses import asdict, fields
+from dataclasses import MISSING, asdict, fields
 from os import PathLike
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -16,7 +16,7 @@ from swarmkit.tables.model import Model
 from swarmkit.tables.schema import Schema
 from swarmkit.tables.weights import Weights
 
-VERSION = 1
+VERSION = 2
 DESCRIPTION = "swarmkit_model"
 DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError),  # of the archive
@@ -42,12 +42,12 @@ def load_model(path: str | PathLike[str]) -> Model:
         try:
             archive = np.lib.npyio.NpzFile(file, allow_pickle=False)
             description = json.loads(archive[DESCRIPTION].item())
-            if description["version"] == VERSION:
+            if description["version"] in range(1, VERSION + 1):
                 return _build(description, archive)
         except DAMAGE as error:
             raise ValueError(f"{path} is not a swarmkit model file, or it is damaged") from error
     raise ValueError(
-        f"{path} has model format {description['version']}, and this swarmkit reads format "
+        f"{path} has model format {description['version']}, and this swarmkit reads up to "
         f"{VERSION}: upgrade swarmkit"
     )
 
@@ -60,9 +60,10 @@ def _build(description: dict[str, Any], arrays: Mapping[str, Any]) -> Model:
         for entry in description["features"]
     )
     classes = tuple(description["classes"])
-    weights = Weights(*(arrays[field.name] for field in fields(Weights)))
-    inputs = sum(len(one.categories) if isinstance(one, TextFeature) else 1 for one in features)
-    if not weights.fits(inputs, len(classes)):
+    is_old = description["version"] == 1
+    names = [each.name for each in fields(Weights) if each.default_factory is MISSING or not is_old]
+    weights, encoder = Weights(*map(arrays.__getitem__, names)), Encoder(features)
+    if not weights.fits(len(encoder.input_names), len(classes)):
         raise ValueError("its arrays do not fit together")
     schema = Schema(tuple(description["columns"]), description["has_header"], description["target"])
-    return Model(schema, classes, Encoder(features), weights)
+    return Model(schema, classes, encoder, weights)

@@ -9,14 +9,13 @@ import pandas as pd
 from sklearn.base import clone
 
 from swarmkit._core.arrays import Ints
-from swarmkit.rvm.fitness import METRICS
-from swarmkit.rvm.scaling import fitted_scaler
 from swarmkit.tables import cells
 from swarmkit.tables.dataset import Dataset
 from swarmkit.tables.encoder import Encoder
 from swarmkit.tables.model import Model
 from swarmkit.tables.table import naming
-from swarmkit.tables.weights import Weights
+from swarmkit.tables.weights import KERNELS, Weights
+from swarmkit.tuning.trials import METRICS
 from swarmkit.tuning.tuned import TunedRVC, TunedRVR
 
 HELD_OUT = 0.25
@@ -61,22 +60,32 @@ def train(
     test: Dataset | None = None,
     *,
     metric: str | None = None,
+    kernel: str = "rbf",
     budget: int | None = None,
     seed: int = 0,
 ) -> Training:
     """Tune once. Without `test`, some rows are held out, and join the others for a last fit."""
     scoring = _scoring(dataset, metric)
+    if kernel.lower() not in KERNELS:
+        raise ValueError(f"--kernel must be one of {', '.join(KERNELS)}, not {kernel!r}")
     with naming(dataset.name):
         _check_target(dataset)
         seen, held_out = (dataset, test) if test else _split(dataset, seed)
         folds = _folds(seen, scoring, seed)
     kind = TunedRVR if dataset.is_regression else TunedRVC
-    tuner = kind(budget=budget, cv=folds, scoring=scoring, n_jobs=-1, random_state=seed)
-    encoder = Encoder.fit(seen.features)
-    tuner.fit(encoder.transform(seen.features), seen.target)
-    model = _model(dataset, encoder, tuner.scaler_, tuner.estimator_)
+    tuner = kind(
+        budget=budget,
+        kernel=kernel.lower(),
+        cv=folds,
+        scoring=scoring,
+        n_jobs=-1,
+        random_state=seed,
+    )
+    model = _fitted(seen, tuner)
     predictions = model.predictions(held_out.features)
-    return Training(model if test else _refit(dataset, tuner), tuner, seen, held_out, predictions)
+    return Training(
+        model if test else _refit(dataset, tuner, seed), tuner, seen, held_out, predictions
+    )
 
 
 def _scoring(dataset: Dataset, metric: str | None) -> str:
@@ -141,14 +150,15 @@ def _too_few(dataset: Dataset) -> ValueError:
     )
 
 
-def _refit(dataset: Dataset, tuner: Any) -> Model:
+def _refit(dataset: Dataset, tuner: Any, seed: int) -> Model:
+    """All rows, at the tuner's width."""
+    folds, width = _folds(dataset, "accuracy", seed), tuner.width_
+    last = clone(tuner).set_params(width_range=(width, width), budget=1, cv=folds, scoring=None)
+    return _fitted(dataset, last)
+
+
+def _fitted(dataset: Dataset, tuner: Any) -> Model:
     encoder = Encoder.fit(dataset.features)
-    matrix = encoder.transform(dataset.features)
-    scaler = fitted_scaler(matrix)
-    rvm = clone(tuner.estimator_).fit(scaler.transform(matrix), dataset.target)
-    return _model(dataset, encoder, scaler, rvm)
-
-
-def _model(dataset: Dataset, encoder: Encoder, scaler: Any, rvm: Any) -> Model:
-    classes = () if dataset.is_regression else tuple(rvm.classes_.tolist())
-    return Model(dataset.schema, classes, encoder, Weights.of(scaler, rvm))
+    tuner.fit(encoder.transform(dataset.features), dataset.target)
+    classes = () if dataset.is_regression else tuple(tuner.classes_.tolist())
+    return Model(dataset.schema, classes, encoder, Weights.of(tuner))

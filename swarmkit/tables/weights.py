@@ -1,6 +1,7 @@
 """A trained RVM and its scaling as plain arrays, which predict without scikit-learn."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -9,18 +10,16 @@ from swarmkit._core.arrays import Floats, Ints
 from swarmkit.rvm.kernels import Kernel
 from swarmkit.rvm.machine import Machine
 from swarmkit.rvm.predictor import Predictor
+from swarmkit.rvm.reach import Reach
+
+KERNELS = "rbf", "laplacian", "poly", "linear"
 
 
 @dataclass(frozen=True, eq=False)
 class Weights:
-    """The arrays of a model file, each under the name of its field.
+    """The arrays of a model file, under their fields' names. docs/tables.md has the formulas.
 
-    With z = (x - mean) / scale and k[v] = exp(-|z - vectors[v]|² / width²) - 1, output p is
-    intercepts[p] plus term_weights[t] * k[term_vectors[t]] for each t with term_outputs[t] = p.
-
-    A classifier has one output for each pair of classes, in the order (0, 1), (0, 2), ... (1, 2),
-    ...: the log-odds of the later class. A regressor has one, whose variance is
-    noise² + |covariance_factor @ [1, *k[term_vectors]]|².
+    Those with a default are new in format 2, and an empty one is not in use.
     """
 
     mean: Floats
@@ -33,27 +32,41 @@ class Weights:
     term_weights: Floats
     noise: Floats
     covariance_factor: Floats
+    kernel: Any = field(default_factory=lambda: np.array("rbf"))
+    is_pairwise: Any = field(default_factory=lambda: np.array(True))
+    whitening: Floats = field(default_factory=lambda: np.zeros((0, 0)))
+    landmarks: Floats = field(default_factory=lambda: np.zeros((0, 0)))
+    target_std: Floats = field(default_factory=lambda: np.array(0.0))
 
     @classmethod
-    def of(cls, scaler: Any, rvm: Any) -> Self:
-        """Take the arrays from a fitted StandardScaler and an RVC or RVR with the RBF kernel."""
-        machine = rvm.predictor_.machine
+    def of(cls, tuner: Any) -> Self:
+        """Take the arrays from a fitted TunedRVC or TunedRVR."""
+        predictor, none = tuner.estimator_.predictor_, np.zeros((0, 0))
+        machine, reach = predictor.machine, predictor.reach
         return cls(
-            scaler.mean_,
-            scaler.scale_,
-            np.array(rvm.width_),
-            rvm.relevance_vectors_,
+            tuner.scaler_.mean_,
+            tuner.scaler_.scale_,
+            np.array(predictor.width),
+            predictor.vectors,
             machine.intercepts,
             machine.outputs,
             machine.vectors,
             machine.weights,
             np.array(machine.noise_std),
             machine.covariance_factor,
+            np.array(predictor.kernel.form),
+            np.array(predictor.is_pairwise),
+            none if predictor.whitening is None else predictor.whitening,
+            reach.landmarks if reach else none,
+            np.array(reach.target_std if reach else 0.0),
         )
 
     def fits(self, inputs: int, classes: int) -> bool:
         """Whether the arrays agree with each other; the compiled code does not check indices."""
-        terms, outputs = self.term_weights.size, classes * (classes - 1) // 2 if classes else 1
+        if self.kernel.item() not in KERNELS or self.is_pairwise.dtype != bool:
+            return False
+        terms, pairs = self.term_weights.size, classes * (classes - 1) // 2
+        outputs = max(pairs if self.is_pairwise else classes, 1)
         floats = [
             (self.mean, (inputs,)),
             (self.scale, (inputs,)),
@@ -62,7 +75,16 @@ class Weights:
             (self.intercepts, (outputs,)),
             (self.term_weights, (terms,)),
             (self.noise, ()),
-            (self.covariance_factor, (0, 0) if classes else (terms + 1, terms + 1)),
+            (self.covariance_factor, (terms + 1,) * 2 if self.covariance_factor.size else (0, 0)),
+            (
+                self.whitening,
+                (inputs, self.whitening.size // inputs) if self.whitening.size else (0, 0),
+            ),
+            (
+                self.landmarks,
+                (self.landmarks.size // inputs, inputs) if self.landmarks.size else (0, 0),
+            ),
+            (self.target_std, ()),
         ]
         indices = [(self.term_outputs, outputs), (self.term_vectors, len(self.vectors))]
         return all(
@@ -75,11 +97,30 @@ class Weights:
 
     def predict(self, matrix: Floats, classes: int) -> Floats:
         """For each row its class probabilities or, with no classes, its mean and deviation."""
-        terms = self.term_outputs, self.term_vectors, self.term_weights
-        machine = Machine(self.intercepts, *terms, float(self.noise), self.covariance_factor)
-        places = np.arange(len(self.vectors))
-        predictor = Predictor(Kernel(), float(self.width), self.vectors, places, machine)
         rows = (matrix - self.mean) / self.scale
         if classes:
-            return predictor.probabilities(rows, classes)
-        return np.column_stack(predictor.means_and_deviations(rows))
+            return self._predictor.probabilities(rows, classes)
+        return np.column_stack(self._predictor.means_and_deviations(rows))
+
+    def beyond_reach(self, matrix: Floats, deviations: Floats) -> Ints:
+        """For each row that distance makes very doubtful, the input most to blame; else -1."""
+        inputs = np.full(len(matrix), -1)
+        if (reach := self._predictor.reach) and (
+            is_far := deviations > np.hypot(self.noise, 0.5 * self.target_std)
+        ).any():
+            inputs[is_far] = reach.farthest_features((matrix[is_far] - self.mean) / self.scale)
+        return inputs
+
+    @cached_property
+    def _predictor(self) -> Predictor:
+        terms = self.term_outputs, self.term_vectors, self.term_weights
+        return Predictor(
+            Kernel(self.kernel.item()),
+            float(self.width),
+            self.vectors,
+            np.arange(len(self.vectors)),
+            Machine(self.intercepts, *terms, float(self.noise), self.covariance_factor),
+            self.whitening if self.whitening.size else None,
+            bool(self.is_pairwise),
+            Reach(self.landmarks, float(self.target_std)) if self.landmarks.size else None,
+        )

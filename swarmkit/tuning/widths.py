@@ -7,10 +7,10 @@ import numpy as np
 from swarmkit._core import checks
 from swarmkit._core.arrays import Floats
 from swarmkit.optimizers.base import Optimizer
-from swarmkit.rvm.fitness import Fitness
 from swarmkit.rvm.kernels import Kernel, Width
 from swarmkit.search.minimize import minimize
 from swarmkit.space.variables import Float
+from swarmkit.tuning.trials import Trial, Trials
 
 _BUDGET, _BUDGET_PER_FEATURE = 24, 20
 _GRID = 16
@@ -18,27 +18,29 @@ _BATCH = 8  # fixed, so that the number of threads cannot change the search
 
 
 def search_widths(
-    fitness: Fitness,
+    trials: Trials,
     optimizer: str | Optimizer[Any],
     budget: int | None,
     width_range: tuple[float, float] | None,
     per_feature: bool,
     seed: int,
-) -> tuple[Width, float, dict[str, Floats]]:
-    """The best width, its score, and all that were tried."""
-    count = fitness.features.shape[1] if per_feature else 1
+) -> tuple[Width, Trial, dict[str, Floats]]:
+    """The best width, its trial, and all that were tried."""
+    count = trials.features.shape[1] if per_feature else 1
     default = _BUDGET + per_feature * _BUDGET_PER_FEATURE * count
     budget = default if budget is None else checks.whole("budget", budget)
-    if width_range is not None:
+    if trials.kernel.form == "linear" and not per_feature:
+        low = high = 1.0  # the ridge does what a width would
+    elif width_range is not None:
         low, high = _checked(width_range)
     else:
-        low, high = sensible_range(fitness.features, fitness.kernel)
+        low, high = sensible_range(trials.turned, trials.kernel)
         low /= np.sqrt(count)  # a feature that matters alone has closer neighbours
     steps = min(_GRID, (2 * budget + 2) // 3)
     grid = low * (high / low) ** ((np.arange(steps) + 0.5) / steps)
     space, starts = [Float(low, high, log=True)] * count, np.outer(grid, np.ones(count))
     minimize(
-        fitness,
+        trials,
         space,
         optimizer,
         budget=budget,
@@ -48,13 +50,13 @@ def search_widths(
         batch=_BATCH,
         noisy=False,
     )
-    widths = np.array(list(fitness.measures))
-    scores, losses, _ = np.array(list(fitness.measures.values())).T
-    best = np.lexsort((losses, -scores))[0]
+    widths, tried = np.array([*trials.tried]), [*trials.tried.values()]
+    scores, losses = np.array([(trial.score, trial.loss) for trial in tried]).T
+    best = np.lexsort((losses, -scores.clip(max=trials.as_good_as(np.fmax.reduce(scores)))))[0]
     if not np.isfinite(scores[best]):
         raise ValueError("no width got a finite score: the scorer fails on at least one fold")
     widths = widths if per_feature else widths[:, 0]
-    return widths[best], float(scores[best]), {"width": widths, "mean_test_score": scores}
+    return widths[best], tried[best], {"width": widths, "mean_test_score": scores}
 
 
 def sensible_range(features: Floats, kernel: Kernel) -> tuple[float, float]:

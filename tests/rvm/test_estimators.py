@@ -24,8 +24,9 @@ ESTIMATORS += [sk.TunedRVC(budget=3, cv=2), sk.TunedRVR(budget=3, cv=2)]
 
 
 def expected_failures(estimator):
+    weights = {"check_sample_weight_equivalence_on_dense_data": "only the weights' ratios count"}
     if estimator.kernel != "precomputed":
-        return {}
+        return weights
     return {"check_decision_proba_consistency": "the check passes features, not a kernel matrix"}
 
 
@@ -125,7 +126,9 @@ def test_the_mean_and_deviation_follow_the_textbook(sinc):
     means, deviations = model.predict(new, return_std=True)
     np.testing.assert_allclose(means, design(new) @ weights + y.mean(), atol=1e-7)
     variances = noise + np.diag(design(new) @ covariance @ design(new).T)
-    np.testing.assert_allclose(deviations**2, variances)
+    is_inside = abs(new[:, 0]) < 9.5
+    np.testing.assert_allclose(deviations[is_inside] ** 2, variances[is_inside])
+    assert (deviations**2 > 2 * variances)[[0, -1]].all()
     assert model.noise_std_ == pytest.approx(4, rel=0.2)
 
 

@@ -118,3 +118,9 @@ def test_scaling_can_be_turned_off():
 def test_bad_data(settings, message):
     with pytest.raises((ValueError, TypeError), match=message):
         objectives.get("rvm", **settings)
+
+
+def test_computed_kernels_give_the_errors_of_stored_ones(monkeypatch):
+    stored = objectives.get("rvm", "wine")([3.0])
+    monkeypatch.setattr("swarmkit.rvm.folds.STORED_ROWS", 10)
+    assert objectives.get("rvm", "wine")([3.0]) == stored

@@ -2,6 +2,9 @@
 
 import numpy as np
 import pandas as pd
+from sklearn.model_selection import GridSearchCV, StratifiedKFold
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 import swarmkit as sk
 
@@ -11,8 +14,23 @@ def read(path):
     return frame.iloc[:, :-1].to_numpy(float), frame["class"].to_numpy()
 
 
+def at_tuned_width(X, y, seed=0):
+    """Tipping's model, with its width by 5-fold cross-validation."""
+    widths, folds = (
+        {"rvc__width": np.geomspace(0.5, 16, 11)},
+        StratifiedKFold(shuffle=True, random_state=seed),
+    )
+    return (
+        GridSearchCV(make_pipeline(StandardScaler(), sk.RVC()), widths, cv=folds)
+        .fit(X, y)
+        .best_estimator_
+    )
+
+
 def assert_near(models_and_tests, error, vectors):
-    found = [(1 - model.score(*test), len(model.relevance_)) for model, test in models_and_tests]
+    found = [
+        (1 - model.score(*test), len(model[-1].relevance_)) for model, test in models_and_tests
+    ]
     found_error, found_vectors = np.mean(found, axis=0)
     assert found_error <= error + 0.015
     assert found_vectors <= 2 * vectors
@@ -21,12 +39,14 @@ def assert_near(models_and_tests, error, vectors):
 def test_ripleys_synthetic_data(reference, random):
     (X, y), test = read(reference / "synth_tr.csv"), read(reference / "synth_te.csv")
     samples = [random.permutation(250)[:100] for _ in range(20)]
-    assert_near([(sk.RVC(0.5).fit(X[rows], y[rows]), test) for rows in samples], 0.093, 4)
+    assert_near(
+        [(make_pipeline(sk.RVC(0.5)).fit(X[rows], y[rows]), test) for rows in samples], 0.093, 4
+    )
 
 
 def test_pima(reference):
     training, test = read(reference / "pima_tr.csv"), read(reference / "pima_te.csv")
-    models = [sk.TunedRVC(random_state=seed).fit(*training) for seed in range(5)]
+    models = [at_tuned_width(*training, seed) for seed in range(5)]
     assert_near([(model, test) for model in models], 0.196, 4)
 
 
@@ -34,7 +54,7 @@ def test_banana(reference):
     X, y = read(reference / "banana.csv")
     lines = (reference / "banana_train_rows.txt").read_text().replace(",", " ").splitlines()
     splits = [np.isin(np.arange(len(y)), np.array(line.split(), int)) for line in lines[:10]]
-    fits = [(sk.TunedRVC().fit(X[rows], y[rows]), (X[~rows], y[~rows])) for rows in splits]
+    fits = [(at_tuned_width(X[rows], y[rows]), (X[~rows], y[~rows])) for rows in splits]
     assert_near(fits, 0.108, 11.4)
 
 

@@ -60,7 +60,13 @@ class Oracle:
         (task,) = plan(np.arange(len(X)), y, classes, first_twins(X))
         self.targets = 2.0 * y - 1 if classes else scale(y)
         design, *_ = build_design(Kernel().between(X, X, width), task.candidates, task.rows)
-        self.data = Data(design, task.targets if classes else self.targets, task.classify)
+        self.data = Data(
+            design,
+            task.targets if classes else self.targets,
+            task.classify,
+            (np.arange(design.shape[1]) < len(task.rows)) * 1.0,
+            0.0,
+        )
         self.posterior = solver.solve(self.data, None, None)
         self.model = self.posterior.model
         columns = np.exp(-((X[:, None] - X[task.candidates]) ** 2).sum(axis=2) / width**2)

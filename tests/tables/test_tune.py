@@ -50,12 +50,12 @@ def test_the_seed_fixes_the_result(tune, faults):
 
 def test_neither_a_counter_nor_twins_nor_groups_give_a_false_score(tune):
     rng = np.random.default_rng(0)
-    noise = pd.DataFrame(rng.normal(size=(60, 3)), columns=list("abc"))
-    noise = noise.assign(pump=range(60), fault=np.repeat(["ok", "worn"], 30))
+    noise = pd.DataFrame(rng.normal(size=(160, 3)), columns=list("abc"))
+    noise = noise.assign(pump=range(160), fault=np.repeat(["ok", "worn"], 80))
     assert score(tune(noise)) < 0.8
     repeated = noise.loc[noise.index.repeat(5)]
     assert score(tune(repeated.drop(columns="pump"))) < 0.8
-    repeated = repeated.assign(a=repeated["a"] + rng.normal(0, 1e-3, 300))
+    repeated = repeated.assign(a=repeated["a"] + rng.normal(0, 1e-3, 800))
     assert score(tune(repeated, "--group pump")) < 0.8
 
 
@@ -149,3 +149,25 @@ def test_an_output_never_has_the_name_of_another_format(swarmkit, faults, write)
     assert other.read_text() == "my,data"
     swarmkit("tune faults.csv --budget 2")
     assert "not as .xls" in swarmkit("predict model.npz faults.csv --out p.xls", status=1)
+
+
+@pytest.mark.parametrize("kernel", ["laplacian", "poly", "linear"])
+def test_other_kernels_are_saved(swarmkit, write, faults, kernel):
+    write(faults.to_csv(index=False))
+    swarmkit(f"tune table.csv --budget 3 --kernel {kernel}")
+    model = sk.load_model("model.npz")
+    assert model.weights.kernel == kernel
+    assert (model.predict(faults) == faults["fault"]).mean() > 0.9
+
+
+def test_a_forecast_is_flagged_and_its_bars_are_wide(swarmkit, write):
+    cycles = np.random.default_rng(0).permutation(100) + 0.5
+    write(
+        pd.DataFrame(
+            {"cycle": cycles, "capacity": 1.9 - 3e-5 * cycles**2 + 0.01 * np.sin(cycles**2)}
+        ).to_csv(index=False)
+    )
+    swarmkit("tune table.csv --regression --use cycle")
+    rows = sk.load_model("model.npz").predictions(pd.DataFrame({"cycle": [50, 100, 130, 168]}))
+    assert rows["outside_training"].tolist() == ["", "", "cycle", "cycle"]
+    assert rows["std"][0] < 0.02 < 0.2 < rows["std"][3]
