@@ -101,8 +101,10 @@ def main():
     given = parser.parse_args()
     with ProcessPoolExecutor() as pool:
         for group in given.groups:
+            # The spectra have so few rows that they need more splits.
+            seeds = range(100, 120) if group == "wide" else given.seeds
             means = {
-                name: pd.DataFrame(pool.map(partial(trial, name), given.seeds)).mean()
+                name: pd.DataFrame(pool.map(partial(trial, name), seeds)).mean()
                 for name in GROUPS[group]
             }
             table = pd.DataFrame(means).T

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from sklearn.model_selection import GridSearchCV, StratifiedKFold
+from sklearn.model_selection import GridSearchCV, StratifiedKFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -65,3 +65,15 @@ def test_sinc(random):
     errors = np.array([model.predict(new) for model in models]) - np.sinc(new[:, 0] / np.pi)
     assert np.sqrt(np.mean(errors**2, axis=1)).mean() <= 1.15 * 0.0326
     assert np.mean([len(model.relevance_) for model in models]) <= 2 * 6.7
+
+
+def test_coffee_spectra_are_told_apart(reference):
+    frame = pd.read_csv(reference.parent / "field/coffee_classification.csv")
+    folds, y = StratifiedKFold(4, shuffle=True, random_state=0), frame.pop("Coffee Type")
+    assert cross_val_score(sk.TunedRVC(budget=12), frame, y, cv=folds).mean() >= 0.89
+
+
+def test_a_batterys_forecast_is_within_its_bars(reference):
+    capacity, cycle = np.loadtxt(reference.parent / "field/B0005.csv", delimiter=",").T
+    mean, std = sk.TunedRVR().fit(cycle[:100, None], capacity[:100]).predict([[168]], True)
+    assert abs(mean - capacity[-1]) < 2 * std

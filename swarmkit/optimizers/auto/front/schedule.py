@@ -20,7 +20,7 @@ from swarmkit.optimizers.base import Problem, Scored, joined
 from swarmkit.optimizers.rng import new_rng, uniform
 
 _MOST_SAMPLE = 50
-_LEAST_SIZE, _MOST_SIZE, _SPENT_PER_MEMBER = 10, 100, 30
+_LEAST_SIZE, _MOST_SIZE, _SPENT_PER_MEMBER, _HEAD_START = 10, 100, 30, 5
 # The descent's share of the budget; its least and most evaluations for each variable.
 _DESCENT_SHARE, _DESCENT, _MOST_DESCENDED = 0.5, (60, 150), 2000
 _AXIS_PATIENCE = 25  # rounds
@@ -100,7 +100,9 @@ class Frontier:
 
     @property
     def _size(self) -> int:
-        grown = _LEAST_SIZE + 2 * self._problem.goals + self._spent // _SPENT_PER_MEMBER
+        # Without surrogates to look ahead, a small flock soon loses the far parts of a front.
+        spent = self._spent + (0 if self._record else self._problem.budget // _HEAD_START)
+        grown = _LEAST_SIZE + 2 * self._problem.goals + spent // _SPENT_PER_MEMBER
         return max(min(grown, _MOST_SIZE), self._problem.batch // 2)
 
     def _offspring(self) -> tuple[Floats, Floats]:
