@@ -7,7 +7,7 @@ where a choice is its index. The objective gets *arguments*: those rows, or dict
 import math
 from collections.abc import Iterable, Mapping, Sized
 from functools import cached_property
-from itertools import accumulate, product
+from itertools import accumulate, count, product
 from typing import Any
 
 import numpy as np
@@ -37,10 +37,14 @@ class Space:
     def __init__(self, space: Any) -> None:
         self.names = tuple(space) if isinstance(space, Mapping) else None
         self.variables, self._is_bare = _variables(space), isinstance(space, Variable)
-        widths = [math.prod(each.layout) for each in self.variables]
+        kinds = {id(each): each for each in self.variables}
+        facts = {key: (math.prod(each.layout), *each.axis) for key, each in kinds.items()}
+        places = dict(zip(facts, count()))
+        rows = np.array([*facts.values()], float)[[places[id(each)] for each in self.variables]]
+        widths = [*map(int, rows[:, 0].tolist())]
         self.dim = checks.within_limit("variables", sum(widths), MAX_VARIABLES)
         self.spans = [*map(slice, accumulate(widths, initial=0), accumulate(widths))]
-        axes = np.array([each.axis for each in self.variables], float).repeat(widths, axis=0)
+        axes = rows[:, 1:].repeat(widths, axis=0)
         self.lower, self.upper, log, step, tidy, unordered = axes.T.copy()
         self.log, self.unordered, unit = log > 0, unordered > 0, np.where(step > 0, step, np.inf)
         self.levels = np.rint((self.upper - self.lower) / unit + (step > 0)).astype(np.int64)
@@ -151,7 +155,7 @@ class Space:
 
     def too_coarse(self, values: Floats) -> list[Any]:
         """The variables whose linear range is too wide to resolve these values."""
-        ends = np.abs([self.lower, self.upper])
+        ends = np.abs(self.table[2:4])
         unit = ends.min(axis=0, where=ends > 0, initial=1.0)
         is_wide = ~self.log & self.is_float & (self._span > _WIDE * unit)
         return [
@@ -235,10 +239,12 @@ def _variables(space: Any) -> tuple[Variable, ...]:
     if isinstance(space, str) or not isinstance(space, Iterable):
         raise TypeError(f"a space is a list of bounds or a dict of variables, not {space!r}")
     named = isinstance(space, Mapping)
-    variables = []
+    variables: list[Variable] = []
+    last = variables  # in [(0, 1)] * n, each item is the one before
     for name, given in space.items() if named else enumerate(space):  # type: ignore[attr-defined]
         try:
-            variables.append(_variable(given, named))
+            variables.append(variables[-1] if given is last else _variable(given, named))
+            last = given
         except (TypeError, ValueError) as error:
             raise type(error)(f"variable {name!r}: {error}") from None
     if not variables:

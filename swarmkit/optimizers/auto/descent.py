@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from swarmkit._core.arrays import Floats
-from swarmkit._core.compiled import fast_kernel, kernel
+from swarmkit._core.compiled import fast_kernel, kernel, light_kernel
 from swarmkit._core.linalg import dot
 from swarmkit.optimizers.base import Problem
 
@@ -45,7 +45,8 @@ class Descent:
         """Points along the line, or else the differences."""
         if self.line:
             return _along(self.x, self.direction, self.lengths)
-        return _stencil(self.x, self.central)
+        _fill_stencil(self.x, points := np.empty((len(self.x) * (1 + self.central), len(self.x))))
+        return points
 
     def tell(self, points: Floats, costs: Floats, violations: Floats) -> None:
         """Infeasible points count as infinitely costly."""
@@ -82,34 +83,31 @@ class Descent:
             self.done = self.costs[-6] - cost < 1e-3 * (cost - self.rival)
 
 
-@kernel
 def _feasible_costs(costs: Floats, violations: Floats) -> Floats:
-    result = np.empty(len(costs))
-    for row in range(len(costs)):
-        result[row] = math.inf if violations[row] else costs[row]
-    return result
+    return np.where(violations, math.inf, costs) if any(violations.data) else costs
 
 
-@kernel
 def _along(x: Floats, direction: Floats, lengths: Floats) -> Floats:
-    points = np.empty((len(lengths), len(x)))
-    for row in range(len(lengths)):
-        for i in range(len(x)):
-            points[row, i] = min(max(x[i] + lengths[row] * direction[i], 0.0), 1.0)
+    _fill_along(x, direction, lengths, points := np.empty((len(lengths), len(x))))
     return points
 
 
-@kernel
-def _stencil(x: Floats, central: bool) -> Floats:
-    """A small step along each axis towards the middle and, if `central`, one away from it."""
-    points = np.empty((len(x) * (1 + central), len(x)))
+@light_kernel
+def _fill_along(x: Floats, direction: Floats, lengths: Floats, points: Floats) -> None:
+    for row in range(len(lengths)):
+        for i in range(len(x)):
+            points[row, i] = min(max(x[i] + lengths[row] * direction[i], 0.0), 1.0)
+
+
+@light_kernel
+def _fill_stencil(x: Floats, points: Floats) -> None:
+    """A small step along each axis towards the middle and, in any further rows, away from it."""
     for row in range(len(points)):
         for i in range(len(x)):
             points[row, i] = x[i]
         axis = row % len(x)
         step = _DIFFERENCE if (x[axis] < 0.5) == (row < len(x)) else -_DIFFERENCE
         points[row, axis] = min(max(x[axis] + step, 0.0), 1.0)
-    return points
 
 
 @kernel
