@@ -7,6 +7,7 @@ conduct, not quality: random search passes it.
 import math
 import pickle
 import random
+import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -21,10 +22,14 @@ from swarmkit.search.search import Search
 from swarmkit.space.variables import Bits, Choice, Float, Int, Permutation
 
 _BOX = [(-5.0, 5.0)] * 3
+_MOST_RATIO = 30
 
 
 def check_optimizer(optimizer: str | Optimizer[Any] | type[Optimizer[Any]]) -> None:
-    """Run all `CHECKS`. The first to fail raises, with its name and meaning in a note."""
+    """Run all `CHECKS`. The first to fail raises, with its name and meaning in a note.
+
+    It also warns if the results depend on where the origin is, which breaks no contract.
+    """
     instance = registry.optimizer(optimizer)
     for check in CHECKS:
         try:
@@ -32,10 +37,36 @@ def check_optimizer(optimizer: str | Optimizer[Any] | type[Optimizer[Any]]) -> N
         except Exception as error:
             error.add_note(f"Failed {check.__name__}: {check.__doc__}")
             raise
+    if not 1 / _MOST_RATIO < (ratio := origin_ratio(instance)) < _MOST_RATIO:
+        advice = (
+            "Test it on shifted functions too"
+            if instance.user_coordinates
+            else "It runs in the unit cube, whose origin is the corner of the lower bounds. To "
+            "run it as published, give its class user_coordinates = True"
+        )
+        warnings.warn(
+            f"The results of {type(instance).__name__} depend on where the origin is: far from it, "
+            f"the error on a sphere is {ratio:.2g} times as large. {advice}.",
+            stacklevel=2,
+        )
+
+
+def origin_ratio(optimizer: Optimizer[Any]) -> float:
+    """The median error on a sphere far from the origin, over that on its mirror image at it."""
+
+    def error(optimum: float, seed: int) -> float:
+        def sphere(points: Floats) -> Any:
+            return np.square(points - optimum).sum(axis=1)
+
+        options: dict[str, Any] = {"budget": 1000, "vectorized": True, "noisy": False}
+        return max(minimize(sphere, [(-1, 99)] * 5, optimizer, seed=seed, **options).fun, 1e-12)
+
+    far, near = (np.median([error(optimum, seed) for seed in range(21)]) for optimum in (98, 0))
+    return float(far / near)
 
 
 def check_sizes(optimizer: Optimizer[Any]) -> None:
-    """It proposes points in the unit cube for any number of variables and any budget."""
+    """It proposes points within its box for any number of variables and any budget."""
     for dim, budget in (1, 1), (1, 200), (2, 5), (3, 103), (40, 300):
         result = minimize(_bowl, [(-5, 5)] * dim, optimizer, budget=budget, seed=0)
         _require(result.nfev == budget, f"it made {result.nfev} of {budget} evaluations")

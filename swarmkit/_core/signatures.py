@@ -13,6 +13,10 @@ _HEADINGS = (  # of each table, as CSV or LaTeX
     "data,(optimizer,mean fitness|features,classes,training rows)",
     "width,vectors,milliseconds",
     "measure,against,ahead",
+    "objective,optimizer,(mean,(std,)?rank|seconds\\b(?!,))",
+    "optimizer,biased,ratio",
+    r"objective,.*\n(.*\n)?.*(±|\\pm)",
+    r"evaluation,.*\n1(\.0)?,",
     "claim,what this run found",
     r".*prediction,(std|\"?probability_.*),outside_training\r?\n",
 )
@@ -27,6 +31,8 @@ def looks_like_ours(path: Path) -> bool:
     """Whether a file has the form of one of our outputs."""
     if path.name == "history.csv":  # other tools' histories have the same headings
         return (runs := path.with_name("runs.csv")).is_file() and looks_like_ours(runs)
+    if path.suffix == ".pdf":
+        return b"/Creator (swarmkit)" in path.read_bytes()
     if zipfile.is_zipfile(path):
         with zipfile.ZipFile(path) as archive:
             names = archive.namelist()

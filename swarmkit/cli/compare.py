@@ -12,8 +12,12 @@ from swarmkit.cli.options import given, option
 if TYPE_CHECKING:
     from swarmkit.study.entries import Entry
 
-_OBJECTIVES = "rvm:wine, rvm:my.csv, rastrigin:10, classic:30, my_file.py:name; or one study.toml."
-_OPTIMIZERS = "Names, my_file.py:Class, or variants such as 'wide=lfoa(step=3)', with commas."
+_OBJECTIVES = "rvm:wine, rvm:my.csv, rastrigin:10, cec2022:10, my_file.py:name; or one study.toml."
+_OPTIMIZERS = (
+    "With commas: names, my_file.py:Class, my_file.py:solve, variants such as "
+    "'wide=lfoa(step=3)', or sweeps such as 'lfoa(step=[1, 2, 3])'."
+)
+_BIAS = "Also test whether each optimizer favours the centre of the box."
 
 
 def compare(
@@ -22,10 +26,15 @@ def compare(
         str | None,
         option("LIST", _OPTIMIZERS, "lfoa,foa,ga,pso,random; for several goals, auto,nsga2,random"),
     ] = None,
-    repeats: options.Repeats = None,
+    repeats: Annotated[
+        int | None,
+        option("N", "Runs of each optimizer on each objective.", "10, or enough to conclude"),
+    ] = None,
     budget: options.Budget = None,
     seed: options.Seed = None,
     reference: options.Reference = None,
+    bias: Annotated[bool, typer.Option("--bias", help=_BIAS)] = False,
+    figures: options.Figures = None,
     workers: options.Workers = None,
     scheduler: options.Scheduler = None,
     out: Annotated[Path | None, option("DIR", "Folder for the results.", "results")] = None,
@@ -51,7 +60,7 @@ def compare(
     if workers is not None or scheduler:
         settings |= {"workers": None, "scheduler": None}
     settings |= given(repeats=repeats, budget=budget, seed=seed, reference=reference)
-    settings |= given(workers=workers, scheduler=scheduler)
+    settings |= given(workers=workers, scheduler=scheduler, figures=figures, bias=bias or None)
     settings |= given(optimizers=None if optimizers is None else split_entries(optimizers))
     layout = given(encoding=encoding, separator=separator, decimal=decimal, sheet=sheet)
     layout |= given(header_row=header_row)

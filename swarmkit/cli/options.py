@@ -11,12 +11,17 @@ def option(metavar: str, text: str, default: str | bool = False) -> Any:
     return typer.Option(metavar=metavar, help=text, show_default=default)
 
 
-Repeats = Annotated[int | None, option("N", "Runs of each optimizer on each objective.", "5")]
 Budget = Annotated[int | None, option("N", "Evaluations in each run.", "2000")]
 Seed = Annotated[int | None, option("N", "Fixes every run, instance and split.", "0")]
 Workers = Annotated[int | None, option("N", "Processes to run on.", "every core")]
 Scheduler = Annotated[str | None, option("ADDRESS", "Run on this Dask scheduler instead.")]
 Reference = Annotated[str | None, option("NAME", "Set this optimizer against the others.")]
+Figures = Annotated[
+    int | None,
+    typer.Option(
+        metavar="N", min=0, help="So many objectives get figures of their own.", show_default="30"
+    ),
+]
 Out = Annotated[Path, option("DIR", "Folder for the results.", True)]
 
 _Columns = list[str] | None

@@ -1,13 +1,14 @@
 """`swarmkit paper`."""
 
 from pathlib import Path
+from typing import Annotated
 
 from swarmkit.cli import options
 
 
 def paper(
     out: options.Out = Path("paper"),
-    repeats: options.Repeats = None,
+    repeats: Annotated[int | None, options.option("N", "Splits of each data set.", "5")] = None,
     budget: options.Budget = None,
     seed: options.Seed = None,
     workers: options.Workers = None,

@@ -8,7 +8,7 @@ import typer
 from swarmkit.cli import options, table_options
 from swarmkit.cli.options import option
 
-_RUNS = "A table with a row for each run: objective, optimizer, repeat and best."
+_RUNS = "A table with a row for each run, or a paper's table with a column for each algorithm."
 _HISTORY = "A table that also has an evaluation column, for the curves."
 _COLUMN = "Say which column is which, as in best=Accuracy or objective=size,radius."
 
@@ -21,6 +21,7 @@ def report(
     column: Annotated[list[str] | None, option("ROLE=NAME", _COLUMN)] = None,
     drop: options.Drop = None,
     reference: options.Reference = None,
+    figures: options.Figures = None,
     out: options.Out = Path("report"),
     encoding: table_options.Encoding = None,
     separator: table_options.Separator = None,
@@ -51,7 +52,7 @@ def report(
     )
     with Outputs(out, [runs, history]) as outputs:
         outputs.reserve("report.html", "summary.csv", "tables/summary.csv")
-        write_report(study, outputs)
+        write_report(study, outputs, figures)
     for note in study.warnings():
         typer.echo(f"Warning: {note}", err=True)
     show(study, out)

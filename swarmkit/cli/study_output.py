@@ -33,13 +33,14 @@ def show(study: "Study", folder: Path) -> None:
     """Print a table for each of a few objectives, the ranks across them, and the verdict."""
     if not study.within:
         raise ValueError("every run failed")
-    summary = study.summary()
+    summary = study.shown
     for name in study.within if len(study.within) <= _MOST_TABLES else ():
         rows = summary[summary["objective"] == name].dropna(axis=1, how="all")
         if name in study.scores:
             _show_scores(study, name, rows)
         else:
-            print_table(_pick(rows, _COLUMNS | {"holdout_mean": "mean holdout"}), name)
+            title = name + ": error above the optimum" * (name in study.with_errors)
+            print_table(_pick(rows, _COLUMNS | {"holdout_mean": "mean holdout"}), title)
     if study.across and study.across.ranks:
         used = len(study.within) - len(study.across.left_out)
         print_table(study.across.rank_table(), f"Across {used} objectives", ".2f")
@@ -49,6 +50,8 @@ def show(study: "Study", folder: Path) -> None:
         totals = table.iloc[:, 3:].set_axis(table.iloc[:, 1].map(_TOTALS).tolist())
         totals = totals.T.astype(int).reset_index(names="against")
         print_table(totals, f"{study.reference} against the others")
+    if study.bias is not None:
+        print_table(study.bias.iloc[:, :3], "Bias toward the centre", ".3g")
     conclude(study.verdict, folder)
 
 

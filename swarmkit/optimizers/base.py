@@ -35,9 +35,9 @@ class Problem:
         levels: How many values each variable takes, 0 if it is continuous. Value k of n owns
             the stretch from k/n to (k + 1)/n of the unit interval.
         unordered: Which variables are choices, whose neighbouring values have nothing in common.
-        lower: The lower bounds, in the user's units.
-        upper: The upper bounds, in the user's units.
-        starts: Starting points in the unit cube, (n, dim). The driver evaluates them in place of
+        lower: The lower bounds, in the user's units; with `user_coordinates`, those of a point.
+        upper: The upper bounds, likewise.
+        starts: Starting points, as `ask` gives them. The driver evaluates them in place of
             the first points asked for, so an algorithm may ignore them.
         batch: How many points `ask` should give at least, to keep the workers busy.
         noisy: Whether one point can give different costs.
@@ -130,6 +130,8 @@ class Optimizer(BaseModel, ABC, Generic[State]):
     # If so, `learn` gets whole batches too, with their outputs.
     reads_details: ClassVar[bool] = False
     takes_goals: ClassVar[bool] = False  # several at once
+    # If so, its points lie between `problem.lower` and `problem.upper`, not in the unit cube.
+    user_coordinates: ClassVar[bool] = False
 
     def __class_getitem__(cls, state: Any) -> Any:
         # The state's type is for checkers. pydantic would make a class that workers cannot import.

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from swarmkit.study import statistics
+from swarmkit.study import signed_ranks, statistics
 from swarmkit.study.results import Study
 from swarmkit.study.verdict import listed
 
@@ -19,8 +19,8 @@ def duels(runs: pd.DataFrame) -> pd.DataFrame:
     for measure, (column, sign) in _MEASURES.items():
         costs = sign * runs.pivot(index=["objective", "repeat"], columns="optimizer", values=column)
         ours, rivals = costs["lfoa"].to_numpy(float), [*_RIVALS, "random"]
-        gaps = [statistics.paired_gaps(ours, costs[rival].to_numpy(float)) for rival in rivals]
-        effects, p = zip(*map(statistics.wilcoxon, gaps), strict=True)
+        gaps = [signed_ranks.paired_gaps(ours, costs[rival].to_numpy(float)) for rival in rivals]
+        effects, p = zip(*map(signed_ranks.wilcoxon, gaps), strict=True)
         for rival, gap, *test in zip(rivals, gaps, effects, statistics.holm(p), strict=True):
             rows.append([measure, rival, sum(gap > 0), sum(gap == 0), sum(gap < 0), *test])
     columns = ["measure", "against", "ahead", "level", "behind", "effect", "adjusted p"]
@@ -48,7 +48,7 @@ def findings(
 def against_the_others(duels: pd.DataFrame, measure: str) -> str:
     """What the tests of one measure in `duels` say."""
     rows = duels[duels["measure"] == measure]
-    signs = np.sign(rows["effect"]) * (rows["adjusted p"] < statistics.LEVEL)
+    signs = np.sign(rows["effect"]) * (rows["adjusted p"] < signed_ranks.LEVEL)
     names = rows["against"].str.upper().replace("RANDOM", "random search")
     words = {1: "is ahead of", -1: "is behind", 0: "cannot be told apart from"}
     parts = [

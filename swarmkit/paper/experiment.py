@@ -20,6 +20,7 @@ from swarmkit.study.results import RUN, Study
 from swarmkit.tables import bundled
 
 DATA = ("ionosphere", "wine", "segment", "vehicle")
+REPEATS = 5
 SONAR_WIDTHS = [float(f"{width:.3g}") for width in np.geomspace(0.1, 500, 15)]
 _SONAR_PANELS = {
     "relevance vectors": ["vectors"],
@@ -43,6 +44,7 @@ def run_paper(out: Path, **options: Any) -> Paper:
     """Run the experiment with any `options` of `compare`, and write its report in `out`."""
     objectives = {name: f"rvm:{name}" for name in DATA}
     Outputs(out).reserve("report.html", "summary.csv")
+    options = {"repeats": REPEATS} | options
     study = compare(objectives, out=out, reference="lfoa", report=False, **options)
     if len(study.finished) < len(study.runs):
         raise ValueError("some runs failed, so the paper's tables would be incomplete")
@@ -60,7 +62,7 @@ def _publish(study: Study, exhibits: Exhibits) -> Paper:
     write_report(
         study,
         exhibits.outputs,
-        "paper.html",
+        template="paper.html",
         title="LFOA, FOA, GA and PSO tune a Relevance Vector Machine",
         verdict=verdict,
         accuracy=accuracy,

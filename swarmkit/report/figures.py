@@ -1,14 +1,16 @@
-"""The look that all figures share, and their SVG form."""
+"""The look that all figures share, and their SVG and PDF forms."""
 
 import io
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from functools import cache
+from typing import Any, NamedTuple
 
 import matplotlib
 from cycler import cycler
 from matplotlib.figure import Figure
+from matplotlib.font_manager import fontManager
 from matplotlib.ticker import LogFormatter
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart; their yellow is too faint.
@@ -25,17 +27,37 @@ _STYLE: dict[Any, Any] = {
     "font.size": 9,
     "grid.color": "#e6e6e6",
     "legend.frameon": False,
+    "pdf.fonttype": 42,  # publishers refuse the default, Type 3
     "svg.fonttype": "none",  # text stays text, so the viewer's fonts draw any script
     "svg.hashsalt": "swarmkit",  # the same figure gives the same file
     "text.parse_math": False,  # a dollar sign in a name is a dollar sign
     "text.usetex": False,
 }
+# A PDF holds its fonts. These have Chinese, Japanese and Korean, which matplotlib's own lacks.
+_WIDER_FONTS = (
+    *("Microsoft YaHei", "Malgun Gothic", "Arial Unicode MS", "Droid Sans Fallback"),
+    *("WenQuanYi Zen Hei", "WenQuanYi Micro Hei", "Noto Sans CJK SC", "Noto Sans CJK JP"),
+)
+
+
+class Picture(NamedTuple):
+    """A figure for the page and for a paper, and whether the PDF has every character."""
+
+    svg: str
+    pdf: bytes
+    is_whole: bool
+
+
+@cache
+def _families() -> list[str]:
+    installed = set(fontManager.get_font_names())
+    return ["sans-serif", *(name for name in _WIDER_FONTS if name in installed)]
 
 
 @contextmanager
 def styled() -> Iterator[None]:
     """Build a figure and call `to_svg` inside this; it also works as a decorator, `@styled()`."""
-    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+    with matplotlib.rc_context(_STYLE | {"font.family": _families()}), warnings.catch_warnings():
         # matplotlib's font only measures the text, so a glyph that it lacks does no harm.
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         yield
@@ -61,3 +83,12 @@ def to_svg(figure: Figure) -> str:
     )
     text = buffer.getvalue()
     return text[text.index("<svg") :]
+
+
+def picture(figure: Figure) -> Picture:
+    """Both forms of a figure."""
+    svg, pdf = to_svg(figure), io.BytesIO()
+    figure.set_layout_engine("none")  # it is laid out, which is half of the work
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        figure.savefig(pdf, format="pdf", metadata={"Creator": "swarmkit", "CreationDate": None})
+    return Picture(svg, pdf.getvalue(), not any("missing" in str(each.message) for each in caught))

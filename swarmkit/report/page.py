@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from swarmkit.report.tables import cell_text
+from swarmkit.report.tables import Bold, cell_text
 
 
 def page(template: str, /, **context: Any) -> str:
@@ -19,4 +19,5 @@ def page(template: str, /, **context: Any) -> str:
     )
     environment.filters["cell"] = cell_text
     environment.tests["numeric"] = pd.api.types.is_numeric_dtype
+    environment.tests["bold"] = lambda cell: isinstance(cell, Bold)
     return environment.get_template(template).render(context)

@@ -1,4 +1,4 @@
-"""The figures of a study. Each takes plain tables and returns SVG."""
+"""The figures of a study. Each takes plain tables and returns a `Picture`."""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
@@ -16,7 +16,7 @@ from rich.cells import cell_len
 
 from swarmkit._core.arrays import Floats
 from swarmkit.objective import Score
-from swarmkit.report.figures import COLOURS, styled, to_svg
+from swarmkit.report.figures import COLOURS, Picture, picture, styled
 from swarmkit.report.fronts import draw_front
 
 # Each optimizer's colour, marker and dashes, the same in every figure.
@@ -41,7 +41,7 @@ def looks_of(optimizers: Sequence[str]) -> Looks:
 @styled()
 def curves(
     evaluations: Floats, runs: Mapping[str, Floats], looks: Looks, measure: str, *, log: bool
-) -> str:
+) -> Picture:
     """The median and quartiles of each optimizer's runs, which are (repeats, evaluations)."""
     figure = _figure(_WIDE, runs)
     axes = figure.add_subplot(xlabel="evaluations", ylabel=measure)
@@ -56,11 +56,48 @@ def curves(
         lines += axes.plot(evaluations, median, markevery=marks, ms=4.5, lw=1.3, **look)
     axes.set_xscale("log" if log else "linear")
     figure.legend(lines, map(_wrapped, runs), loc="outside right upper")
-    return to_svg(figure)
+    return picture(figure)
 
 
 @styled()
-def spread(runs: pd.DataFrame, column: str, looks: Looks, measure: str) -> str:
+def shares(table: pd.DataFrame, looks: Looks) -> Picture:
+    """The share of targets that each optimizer, a column, has reached by each evaluation."""
+    figure = _figure(_WIDE, looks)
+    axes = figure.add_subplot(xlabel="evaluations", ylabel="share of targets reached", xscale="log")
+    lines = [
+        axes.plot(column, markevery=(0.1 * i / len(looks), 0.1), ms=4.5, lw=1.3, **looks[str(name)])
+        for i, (name, column) in enumerate(table.items())
+    ]
+    axes.set_ylim(bottom=0)
+    figure.legend(
+        [line for (line,) in lines], map(_wrapped, table.columns), loc="outside right upper"
+    )
+    return picture(figure)
+
+
+@styled()
+def sweep(lines: Mapping[str, Mapping[Any, Floats]], setting: str, measure: str) -> Picture:
+    """The median and quartiles of what each value of a setting gave, evenly spaced."""
+    figure = _figure(_WIDE, lines)
+    axes = figure.add_subplot(xlabel=setting, ylabel=measure)
+    values = [*dict.fromkeys(value for line in lines.values() for value in line)]
+    values = sorted(values) if all(isinstance(each, int | float) for each in values) else values
+    bands = {
+        name: np.transpose([_quartiles(line.get(value, [np.nan])) for value in values])
+        for name, line in lines.items()
+    }
+    place, drawn = _scale(axes.yaxis, np.ravel([*bands.values()]), ticks=7), []
+    for band, look in zip(bands.values(), looks_of([*lines]).values(), strict=True):
+        low, median, high = place(band)
+        axes.fill_between(range(len(values)), low, high, color=look["color"], alpha=0.12, lw=0)
+        drawn += axes.plot(median, ms=4.5, lw=1.3, **look)
+    axes.set_xticks(range(len(values)), map(str, values))
+    figure.legend(drawn, map(_wrapped, lines), loc="outside right upper")
+    return picture(figure)
+
+
+@styled()
+def spread(runs: pd.DataFrame, column: str, looks: Looks, measure: str) -> Picture:
     """A row of dots for each optimizer, over a bar between the quartiles, with the median."""
     figure = _figure(_NARROW, looks)
     axes = figure.add_subplot(xlabel=measure)
@@ -73,11 +110,11 @@ def spread(runs: pd.DataFrame, column: str, looks: Looks, measure: str) -> str:
         axes.plot([low, high], [row, row], color=look["color"], lw=13, alpha=0.2, zorder=1.9)
         axes.lines[-1].set_solid_capstyle("butt")
         axes.plot(median, row, "k|", ms=15, mew=1.5)
-    return to_svg(figure)
+    return picture(figure)
 
 
 @styled()
-def landscape(scored: pd.DataFrame, runs: pd.DataFrame, looks: Looks, score: Score) -> str:
+def landscape(scored: pd.DataFrame, runs: pd.DataFrame, looks: Looks, score: Score) -> Picture:
     """The score against the only variable in each repeat, and the values that the runs chose."""
     rows = _rows_height(looks) * 0.6
     figure = Figure((_WIDE, 2.8 + rows), layout="constrained")
@@ -90,11 +127,11 @@ def landscape(scored: pd.DataFrame, runs: pd.DataFrame, looks: Looks, score: Sco
     _dot_rows(below, runs, "value", looks)
     above.set(xscale="log", ylabel=score.name)
     below.set(xlabel=score.variable)
-    return to_svg(figure)
+    return picture(figure)
 
 
 @styled()
-def fronts(points: pd.DataFrame, runs: pd.DataFrame, looks: Looks) -> str:
+def fronts(points: pd.DataFrame, runs: pd.DataFrame, looks: Looks) -> Picture:
     """The front of each optimizer's median run. The goals lie between `repeat` and `x`."""
     figure, shown = _figure(_WIDE, looks), {}
     for label, own in runs.sort_values("best").groupby("optimizer"):
@@ -103,11 +140,13 @@ def fronts(points: pd.DataFrame, runs: pd.DataFrame, looks: Looks) -> str:
         shown[str(label)] = rows.iloc[:, 2:-1].to_numpy(float), looks[str(label)]
     lines = draw_front(figure.add_subplot(), [*shown.values()], [*points.columns[2:-1]])
     figure.legend(lines, map(_wrapped, shown), loc="outside right upper")
-    return to_svg(figure)
+    return picture(figure)
 
 
 @styled()
-def rank_diagram(ranks: Mapping[str, float], groups: Sequence[Sequence[str]], looks: Looks) -> str:
+def rank_diagram(
+    ranks: Mapping[str, float], groups: Sequence[Sequence[str]], looks: Looks
+) -> Picture:
     """Mean ranks, best on top, with a bar beside each group that cannot be told apart."""
     figure = Figure((_WIDE, 0.9 + _rows_height(ranks)), layout="constrained")
     dots, bars = figure.subplots(1, 2, sharey=True, width_ratios=[3, 1])
@@ -123,11 +162,11 @@ def rank_diagram(ranks: Mapping[str, float], groups: Sequence[Sequence[str]], lo
     bars.set(xticks=[], xlim=(-1, len(groups)), xlabel="not told apart", visible=bool(groups))
     bars.tick_params(left=False)
     bars.spines[:].set_visible(False)
-    return to_svg(figure)
+    return picture(figure)
 
 
 @styled()
-def panels(table: pd.DataFrame, x: str, groups: Mapping[str, Sequence[str]]) -> str:
+def panels(table: pd.DataFrame, x: str, groups: Mapping[str, Sequence[str]]) -> Picture:
     """For each titled group, a panel of its columns against column `x` on a log scale."""
     figure = Figure((_WIDE + _NARROW, 3), layout="constrained")
     for axes, (title, columns) in zip(figure.subplots(1, len(groups)), groups.items(), strict=True):
@@ -136,10 +175,10 @@ def panels(table: pd.DataFrame, x: str, groups: Mapping[str, Sequence[str]]) -> 
         axes.set(xscale="log", xlabel=x, ylabel=title)
         if len(columns) > 1:
             axes.legend()
-    return to_svg(figure)
+    return picture(figure)
 
 
-def _quartiles(runs: Floats) -> Floats:
+def _quartiles(runs: Any) -> Floats:
     """Runs without a feasible point count. A quartile among them is NaN, and is not drawn."""
     with np.errstate(invalid="ignore"):
         return np.quantile(runs, [0.25, 0.5, 0.75], axis=0)

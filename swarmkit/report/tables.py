@@ -3,6 +3,7 @@
 import codecs
 import re
 import shutil
+import unicodedata
 from collections.abc import Iterable
 from tempfile import SpooledTemporaryFile
 from typing import Any, BinaryIO
@@ -20,6 +21,12 @@ _LATEX = str.maketrans(
     | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "\n": " ", "\r": " "}
     | {"±": r"$\pm$", "≈": r"$\approx$", "\N{MINUS SIGN}": "$-$"}
 )
+# Alone in a name, as in LFOA-α, these become symbols, which every engine and font has.
+_GREEK = re.compile(r"(?<![Ά-ώ])[ΓΔΘΛΞΠΣΦΨΩα-ξπρσ-ω](?![Ά-ώ])")
+
+
+class Bold(str):
+    """A cell that stands out on the page and in LaTeX."""
 
 
 def write_csv(chunks: Iterable[pd.DataFrame], file: BinaryIO) -> None:
@@ -70,12 +77,22 @@ def latex(frame: pd.DataFrame, caption: str = "") -> str:
     """A `tabular` for the booktabs package; with a caption, inside a `table`."""
 
     def line(cells: Any) -> str:
-        return " & ".join(cell_text(cell).translate(_LATEX) for cell in cells) + r" \\"
+        return " & ".join(map(_typeset, cells)) + r" \\"
 
     aligns = "".join("r" if pd.api.types.is_numeric_dtype(kind) else "l" for kind in frame.dtypes)
     lines = [rf"\begin{{tabular}}{{{aligns}}}", r"\toprule", line(frame.columns), r"\midrule"]
     lines += [*map(line, frame.itertuples(index=False)), r"\bottomrule", r"\end{tabular}"]
     if caption:
-        opening = [r"\begin{table}", r"\centering", rf"\caption{{{caption.translate(_LATEX)}}}"]
+        opening = [r"\begin{table}", r"\centering", rf"\caption{{{_typeset(caption)}}}"]
         lines = [*opening, *lines, r"\end{table}"]
     return "\n".join([*lines, ""])
+
+
+def _typeset(cell: Any) -> str:
+    text = _GREEK.sub(_symbol, cell_text(cell).translate(_LATEX))
+    return rf"\textbf{{{text}}}" if isinstance(cell, Bold) else text
+
+
+def _symbol(letter: re.Match[str]) -> str:
+    name = unicodedata.name(letter[0]).split()[-1].lower().replace("lamda", "lambda")
+    return f"$\\{name.title() if letter[0].isupper() else name}$"

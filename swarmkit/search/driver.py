@@ -173,7 +173,26 @@ class Driver:
         if self.noise.is_unknown:
             self._look_for_noise(trials)
         if self._memory and self._is_exhausted():
-            self._close("exhausted")
+            self.close("exhausted")
+
+    def offer(self, values: Floats) -> Generation:
+        """Have an outside solver's points proposed next, as many as there is `room` for."""
+        self._errand = Errand(None, Generation(values[: int(min(self.room, len(values)))]))
+        self._remember(self._errand.round.trials.values)
+        return self._errand.round
+
+    @property
+    def room(self) -> float:
+        """How many more points an outside solver may offer."""
+        if self.reason or self._closing:
+            return 0
+        reserve = self._reserve(int(self.budget)) if self.budget < math.inf else 0
+        return max(self.budget - reserve - self.archive.nfev, 0)
+
+    @property
+    def has_errand(self) -> bool:
+        """Whether points that no algorithm proposed are yet to be scored."""
+        return bool(self._errand and not self.reason)
 
     def stop(self, reason: Reason) -> None:
         """End the search, unless it has already ended for another reason."""
@@ -205,19 +224,19 @@ class Driver:
         if archive.least <= self._bar:
             if archive.least == -math.inf:
                 self.stop("unbounded")
-            self._close("target")
+            self.close("target")
         if archive.nfev >= self.budget:
             self.stop(self._closing or ("budget" if self._left_to_see() else "exhausted"))
         elif archive.nfev - archive.improved >= self._patience:
-            self._close("stalled")
+            self.close("stalled")
         if self.clock.deadline < math.inf:
             self._next_check = 0
             if self.clock.is_over:
                 self.stop("max_time")
             elif self.clock.is_last_call(archive.nfev, self._reserve(archive.nfev)):
-                self._close("max_time")
+                self.close("max_time")
 
-    def _close(self, reason: Reason) -> None:
+    def close(self, reason: Reason) -> None:
         """Stop, after the ending if there is one."""
         has_ending = self._reserve(self.archive.nfev) or self.noise.is_unknown
         if self._closing or (has_ending and self.archive.nfev):
@@ -236,7 +255,7 @@ class Driver:
                     min(most, self._horizon - spent), self._horizon - spent
                 )
             if self._is_exhausted():
-                self._close("exhausted")
+                self.close("exhausted")
             elif not (self._closing or self._reserved) and self._left_to_see():
                 self._begin(spent)
             elif self.pending:
@@ -312,7 +331,7 @@ class Driver:
         segment, room = self._segment, self.budget - self.archive.nfev - self.pending
         is_sweeping = self._unseen() <= min(room, _SWEPT)
         again = self.noise.watch(trials, self.archive, is_sweeping)
-        if segment and again is not None and not segment.runs[0].repeat(again):
+        if again is not None and not (segment and segment.runs[0].repeat(again)):
             self._errand = Errand(None, Generation(again[None]))
         if self.noise.is_present:  # a new segment is told so, and leaves room for the ending
             self._horizon = self._reserved = 0
@@ -333,8 +352,9 @@ class Driver:
                 self._closing, self._horizon, self._reserved = None, 0, 0
                 return
         archive, total = self.archive, self.archive.nfev + self._reserved * (not self._closing)
+        total = int(self.budget) if self._closing == "budget" and self.budget < math.inf else total
         verdict = Verdict.of(archive, self.noise.is_present)
-        favourite = self._segment and self._segment.optimizer.recommend(self._segment.runs[0].state)
+        favourite = self._segment and self._segment.runs[0].favourite()
         for ending in self._endings():
             room = int(min(ending.reserve(total), self.budget - archive.nfev))
             yield from ending.run(verdict, self.space, room, archive.elites, favourite)

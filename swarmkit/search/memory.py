@@ -18,7 +18,7 @@ class Memory:
     """Swaps each repeated point for an unseen one nearby."""
 
     def __init__(self, space: Space) -> None:
-        self._space, self._keys = space, np.zeros(1024, np.uint64)
+        self._keys = np.zeros(1024, np.uint64)
         self._size = space.size if space.size <= MOST_POINTS else np.inf
         self._axes = np.flatnonzero(space.counts != 1)
         self._steps = np.where(space.unordered | (space.levels < 3), 0.0, 1 / space.counts.clip(1))
@@ -43,13 +43,13 @@ class Memory:
         self._count, self._used = self._count + end - start, self._used + end - start
         return end
 
-    def renew(self, rng: Rng, points: Floats, values: Floats, start: int, stop: int) -> None:
-        """Go on where `add_new` ended, and change each repeat in place."""
-        space, tries = self._space, int(100 * self._size + 1000) if self._size < np.inf else 1000
+    def renew(self, rng: Rng, space: Space, points: Floats, values: Floats) -> None:
+        """Go on where `add_new` ended, and change each repeat in place. `space` decodes them."""
+        tries = int(100 * self._size + 1000) if self._size < np.inf else 1000
         added = _renew(
-            rng, self._keys, points[start:stop], values[start:stop], np.empty(space.dim),
+            rng, self._keys, points, values, np.empty(space.dim),
             self._axes, self._steps, space.table, space.orders, space.rules, space.rest,
-            int(min(self.unseen, stop)), tries,
+            int(min(self.unseen, len(points))), tries,
         )  # fmt: skip
         self._count, self._used = self._count + added, self._used + added
 
@@ -114,7 +114,7 @@ def _renew(
     tries: int,
 ) -> int:
     """Change ever more of a point's axes until it is new. Returns how many rows are."""
-    added = 0
+    added, floor, ceiling = 0, table[8], table[9]
     for row in range(len(points)):
         point, value = points[row : row + 1], values[row : row + 1]
         for axis in range(len(first)):
@@ -124,11 +124,14 @@ def _renew(
                 added += 1
                 break
             for axis in range(len(first)):
-                point[0, axis] = first[axis] if attempt < _NEAR else uniform(rng)
-            for _ in range((1 + attempt // 6) * (attempt < _NEAR)):
-                axis = axes[below(rng, len(axes))]
-                near = first[axis] + steps[axis] * (1 + attempt / 3) * normal(rng)
-                point[0, axis] = reflect(near) if steps[axis] else uniform(rng)
+                point[0, axis] = first[axis]
+            for change in range(1 + attempt // 6 if attempt < _NEAR else len(axes)):
+                axis = axes[below(rng, len(axes)) if attempt < _NEAR else change]
+                width = ceiling[axis] - floor[axis]
+                near = (first[axis] - floor[axis]) / width
+                near += steps[axis] * (1 + attempt / 3) * normal(rng)
+                share = reflect(near) if steps[axis] and attempt < _NEAR else uniform(rng)
+                point[0, axis] = floor[axis] + share * width
             decode(point, table, value)
             arrange(point, orders, rules, rest, value)
     return added

@@ -16,11 +16,13 @@ from swarmkit._core.compiled import compile_time_to
 from swarmkit._core.workers import Workers
 from swarmkit.objective import Objective
 from swarmkit.optimizers.base import Optimizer
+from swarmkit.optimizers.external import External
 from swarmkit.search.constraints import TOLERANCE, as_constraints, check_linear, equalities
 from swarmkit.search.covariance import Fit
 from swarmkit.search.driver import Driver
 from swarmkit.search.evaluate import Evaluator, Idleness, Piecewise
 from swarmkit.search.jitted import Jitted
+from swarmkit.search.meter import Meter
 from swarmkit.search.projection import Projection
 from swarmkit.search.result import Result
 from swarmkit.search.task import Returning, Task
@@ -106,6 +108,8 @@ def minimize(
     _check_options(callback, on_error, workers, executor, timeout)
     if journal is None and (retry_failed or trust_journal):
         raise ValueError("retry_failed and trust_journal need a journal")
+    if isinstance(optimizer, External) and (journal or asynchronous or x0 is not None):
+        raise ValueError("an External solver runs its own loop: no journal, x0 or asynchronous")
     max_failures = checks.whole("max_failures", max_failures, 1)
     tolerance = checks.positive("equality_tolerance", equality_tolerance)
     marked = function if isinstance(function, Returning) else Returning(function, "cost")
@@ -166,18 +170,24 @@ def _run(
 ) -> Result:
     """Keep `ahead` single trials under way or, if that is 0, one whole generation."""
     most, room = (1, ahead) if ahead else (math.inf, 1)
+
+    def advance() -> None:
+        while driver.pending < room and (trials := driver.propose(most)):
+            evaluator.submit(trials)
+        if driver.pending and (trials := evaluator.completed(driver.clock.deadline)):
+            driver.accept(trials)
+            if evaluator.streak >= max_failures:
+                driver.stop("failures")
+            if idleness and not evaluator.replaying:
+                idleness.add(trials)
+            if callback and not evaluator.replaying and _asks_to_stop(callback, driver.result):
+                driver.stop("callback")
+
     try:
+        if isinstance(driver.optimizer, External):
+            Meter(driver, advance).run(driver.optimizer)
         while not driver.reason:
-            while driver.pending < room and (trials := driver.propose(most)):
-                evaluator.submit(trials)
-            if driver.pending and (trials := evaluator.completed(driver.clock.deadline)):
-                driver.accept(trials)
-                if evaluator.streak >= max_failures:
-                    driver.stop("failures")
-                if idleness and not evaluator.replaying:
-                    idleness.add(trials)
-                if callback and not evaluator.replaying and _asks_to_stop(callback, driver.result):
-                    driver.stop("callback")
+            advance()
     except BaseException as error:
         driver.stop("interrupted")
         _attach(error, _gathered(driver, evaluator))

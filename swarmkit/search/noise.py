@@ -81,10 +81,11 @@ class Noise:
         leaders = elites[elites[:, 0] < math.inf, 2:]
         if room < 2 or not len(leaders):
             return
-        points = [space.encode(leaders).mean(axis=0)] if favourite is None else [favourite]
-        space.decode(np.clip(points, 0, 1), guess := np.empty((1, space.dim)))
+        if favourite is None:
+            centre = space.encode(leaders).mean(axis=0, keepdims=True).clip(0, 1)
+            space.decode(centre, favourite := np.empty((1, space.dim)))
         draws = max(min(room, _DRAWS[0]), room // 2)
-        candidates = np.concatenate([guess, leaders])
+        candidates = np.concatenate([favourite, leaders])
         verdict.values, spent = yield from _race(candidates, room - draws)
         trials = yield np.tile(verdict.values, (room - spent, 1))
         rows = np.flatnonzero(trials.costs < math.inf)

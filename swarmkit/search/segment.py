@@ -139,7 +139,8 @@ class Run:
         memory: Memory | None,
         noisy: bool,
     ) -> None:
-        space, optimizer = setting.space, setting.optimizer
+        optimizer = setting.optimizer
+        space = setting.space.unscaled if optimizer.user_coordinates else setting.space
         self.left, self._setting, self._space, self._memory = planned, setting, space, memory
         self._rng: Any = memory and new_rng(derived(seed, 2**31))
         self._ask, self._tell = optimizer.ask, optimizer.tell  # slow to look up on a pydantic model
@@ -151,11 +152,14 @@ class Run:
         points = space.encode(points) if len(points) else points
         points.flags.writeable = False
         batch = min(max(setting.batch, 0 if self._streams else setting.asynchronous), planned)
-        bounds = space.levels, space.unordered, space.lower, space.upper
+        bounds = space.box.copy() if optimizer.user_coordinates else (space.lower, space.upper)
         problem = Problem(
             space.dim,
             planned + len(self._known),
-            *bounds,
+            space.levels,
+            space.unordered,
+            bounds[0],
+            bounds[1],
             points,
             batch,
             noisy,
@@ -194,7 +198,8 @@ class Run:
             if space.is_arranged
             else decode(points, space.table, values)
         ):
-            raise self._fault("a point outside the unit cube, or NaN")
+            box = "unit cube" if space is self._setting.space else "bounds"
+            raise self._fault(f"a point outside the {box}, or NaN")
         if size <= most and not (self._edits or self._memory):
             return trials
         last.given, last.free = 0, (0, size)
@@ -209,8 +214,16 @@ class Run:
             start, stop = max(last.given, first), int(min(last.given + most, end))
             if start < stop and (start := memory.add_new(values, start, stop)) < stop:
                 last.points = last.points.copy()
-                memory.renew(self._rng, last.points, values, start, stop)
+                memory.renew(self._rng, self._space, last.points[start:stop], values[start:stop])
         return last.hand_out(most)
+
+    def favourite(self) -> Floats | None:
+        """The values of the point that the algorithm recommends, if it does."""
+        if (point := self._setting.optimizer.recommend(self.state)) is None:
+            return None
+        space = self._space
+        space.decode(np.clip([point], *space.box), values := np.empty((1, space.dim)))
+        return values
 
     def repeat(self, values: Floats) -> bool:
         """Evaluate a point again in the place of one of the next, if one can be spared."""

@@ -4,6 +4,7 @@ An algorithm sees *points* in the unit cube. They decode to rows of *values* in 
 where a choice is its index. The objective gets *arguments*: those rows, or dicts made from them.
 """
 
+import copy
 import math
 from collections.abc import Iterable, Mapping, Sized
 from functools import cached_property
@@ -54,8 +55,9 @@ class Space:
         self._start = self._scaled(self.lower - below / 2)
         self._span = self._scaled(self.upper + step / 2) - self._start
         origin = np.fmod(self.lower, unit)
+        cube = np.zeros(self.dim), np.ones(self.dim)
         self.table = np.array(
-            [self._start, self._span, self.lower, self.upper, log, step, origin, tidy]
+            [self._start, self._span, self.lower, self.upper, log, step, origin, tidy, *cube]
         )
         self._arrange_axes()
         for array in self.lower, self.upper, self.levels, self.unordered:
@@ -81,6 +83,27 @@ class Space:
         self.is_arranged = bool(orders or rules)
 
     @property
+    def box(self) -> Floats:
+        """The least and the greatest coordinate of a point, on each axis."""
+        return self.table[8:]
+
+    @cached_property
+    def unscaled(self) -> "Space":
+        """The same space, with points in the user's coordinates in place of the unit cube.
+
+        A plain float is then its own coordinate, to the last digit. A variable on a log scale has
+        its logarithm, and one with steps reaches half a step past each bound. Keys do not change.
+        """
+        space, is_number = copy.copy(self), np.ones(self.dim, bool)
+        for start, stop in self.orders:
+            is_number[start:stop] = False
+        space.table, end = self.table.copy(), self._scaled(self.upper + self.table[5] / 2)
+        space.box[:, is_number] = self._start[is_number], end[is_number]
+        space.table[0, is_number], space.table[1, is_number] = 0.0, 1.0
+        space._start, space._span = space.table[:2]
+        return space
+
+    @property
     def _by_name(self) -> dict[Any, Variable]:
         return dict(zip(self.names or range(len(self.variables)), self.variables, strict=True))
 
@@ -98,22 +121,22 @@ class Space:
         return np.log(values, out=values.copy(), where=self.log)
 
     def decode(self, points: Floats, values: Floats) -> bool:
-        """Write the points' values. Return whether all points were in the unit cube."""
+        """Write the points' values. Return whether all points were in the `box`."""
         is_inside = decode(points, self.table, values)
         if self.is_arranged and is_inside:
             arrange(points, self.orders, self.rules, self.rest, values)
         return is_inside
 
     def encode(self, values: Floats) -> Floats:
-        """The points in the unit cube that decode to these values."""
+        """The points that decode to these values."""
         offsets = self._scaled(values) - self._start
-        points: Floats = np.clip(offsets / np.where(self._span > 0, self._span, 1.0), 0.0, 1.0)
+        points: Floats = np.clip(offsets / np.where(self._span > 0, self._span, 1.0), *self.box)
         for (start, stop), row in product(self.orders, range(len(points))):
             write_keys(values[row, start:stop], points[row, start:stop])
         return points
 
     def applies(self, point: Floats) -> Bools:
-        """Which axes matter at a point of the unit cube."""
+        """Which axes matter at a point."""
         self.decode(np.array([point]), values := np.empty((1, self.dim)))
         return self._applies(values[0])
 

@@ -10,15 +10,17 @@ from swarmkit._core.compiled import light_kernel
 
 @light_kernel
 def decode(points: Floats, table: Floats, values: Floats) -> bool:
-    """Each axis by itself, given a space's `table`. Returns whether all were in the unit cube."""
+    """Each axis by itself, given a space's `table`. Returns whether all were in its box."""
     start, span, lower, upper = table[0], table[1], table[2], table[3]
     log, step, origin, tidy = table[4], table[5], table[6], table[7]
+    floor, ceiling, inside = table[8], table[9], True
     size, dim = points.shape
     for row in range(size):
         for axis in range(dim):
-            value = start[axis] + points[row, axis] * span[axis]
+            x = points[row, axis]
+            inside &= bool((x >= floor[axis]) & (x <= ceiling[axis]))
             # Rounding could overstep the bound. A logarithm is always below it.
-            values[row, axis] = min(value, upper[axis])
+            values[row, axis] = min(start[axis] + x * span[axis], upper[axis])
     has_steps = False
     for axis in range(dim):
         has_steps |= step[axis] > 0
@@ -31,9 +33,6 @@ def decode(points: Floats, table: Floats, values: Floats) -> bool:
             value = np.rint(value * tidy[axis]) / tidy[axis] if tidy[axis] else value
             value = min(max(value, lower[axis]), upper[axis])
             values[row, axis] = value if step[axis] else values[row, axis]
-    inside, coordinates = True, points.flat
-    for index in range(points.size):
-        inside &= bool((coordinates[index] >= 0.0) & (coordinates[index] <= 1.0))
     return inside
 
 

@@ -16,12 +16,14 @@ from swarmkit._core import checks
 from swarmkit._core.outputs import Outputs
 from swarmkit._core.pool import cores
 from swarmkit.objective import Objective
+from swarmkit.study import bias as centre
 from swarmkit.study.entries import check_reference
 from swarmkit.study.job import still_holds_in
 from swarmkit.study.plan import Plan, versions
 from swarmkit.study.progress import progress_bar
+from swarmkit.study.rivals import optimizers_of
 from swarmkit.study.schedule import Schedule
-from swarmkit.study.sources import objective_sources, optimizers_of
+from swarmkit.study.sources import objective_sources
 from swarmkit.study.store import Record, Run, Store, open_store
 from swarmkit.study.user_file import UserFiles
 
@@ -37,12 +39,14 @@ def compare(
     objectives: Any,
     optimizers: Any = None,
     *,
-    repeats: int = 5,
+    repeats: int | None = None,
     budget: int = 2000,
     seed: int = 0,
     reference: str | None = None,
     out: str | PathLike[str] | None = None,
     report: bool = True,
+    figures: int | None = None,
+    bias: bool = False,
     workers: int | None = None,
     scheduler: str | None = None,
     progress: bool | None = None,
@@ -55,15 +59,18 @@ def compare(
         objectives: One, a list, or a dict by label. Each is text as on the command line, an
             `Objective`, a function with a `bounds` attribute, or a function that takes `seed` and
             returns the `Objective` of one repeat.
-        optimizers: One, a list, or a dict by label. Each is text, or an `Optimizer` or its class.
-            By default the paper's four and random search or, for several goals, Auto,
-            NSGA2 and random search.
+        optimizers: One, a list, or a dict by label. Each is text, an `Optimizer` or its class, or
+            an `External` solver. Text such as "lfoa(step=[1, 2])" sweeps a setting. By default the
+            paper's four and random search or, for several goals, Auto, NSGA2 and random search.
         repeats: The runs of each pair. In a repeat, all optimizers get the same instance or split.
+            By default the fewest that can tell the optimizers apart, and at least 10.
         budget: The evaluations of each run.
         seed: With the labels and the repeat, fixes every run.
         reference: The label of the optimizer that the journal's table sets against the others.
         out: A folder for the results. Each run is stored there at once, so the same call resumes.
         report: Whether `out` also gets `report.html`, with the statistics, figures and tables.
+        figures: How many of the objectives get figures of their own; by default the first 30.
+        bias: Also test whether each optimizer favours the centre of the box.
         workers: The number of processes; by default one for each core. 1 is this process.
         scheduler: The address of a Dask scheduler, to run there instead.
         progress: Whether to show a progress bar; by default, in a terminal.
@@ -72,10 +79,13 @@ def compare(
         raise ValueError("give workers or a scheduler, not both: a cluster has its own workers")
     workers = cores() if workers in (None, -1) else checks.whole("workers", workers, 1)
     files = UserFiles()
+    figures = None if figures is None else checks.whole("figures", figures, 0)
+    sources = objective_sources(objectives, files)
+    rivals, sweeps = (None, []) if optimizers is None else optimizers_of(optimizers, files)
     plan = Plan(
-        objective_sources(objectives, files),
-        None if optimizers is None else optimizers_of(optimizers, files),
-        checks.whole("repeats", repeats, 1),
+        sources,
+        rivals,
+        None if repeats is None else checks.whole("repeats", repeats, 1),
         checks.whole("budget", budget, 1),
         checks.whole("seed", seed, 0),
     )
@@ -85,8 +95,15 @@ def compare(
         outputs.reserve("runs.csv", "history.csv", *("report.html", "summary.csv") * report)
     shown = sys.stderr.isatty() if progress is None else progress
     with open_store(outputs.folder if outputs else None) as store:
-        records = _complete(plan, store, workers, scheduler, shown, bool(outputs and report))
-        study = _conclude(plan, records, reference, outputs, report)
+        how = store, workers, scheduler, shown, bool(outputs and report)
+        records, found = _complete(plan, *how), None
+        if bias:
+            found = centre.table(
+                _complete(centre.plan(plan.optimizers, seed), *how), [*plan.optimizers]
+            )
+        study = _study(plan, records, reference=reference, sweeps=sweeps, bias=found)
+        if outputs:
+            _write(study, outputs, report, figures)
     for note in study.warnings():
         warnings.warn(note, stacklevel=2)
     return study
@@ -120,9 +137,7 @@ def _forget_changed(plan: Plan, runs: list[Run], store: Store) -> None:
             store.forget([key for key, run in store.records.items() if run.objective == name])
 
 
-def _conclude(
-    plan: Plan, records: list[Record], reference: str | None, outputs: Outputs | None, report: bool
-) -> "Study":
+def _study(plan: Plan, records: list[Record], **more: Any) -> "Study":
     from swarmkit.study import folder as tables
     from swarmkit.study.results import Study
 
@@ -135,24 +150,27 @@ def _conclude(
         fronts = several.frames(records, {name: each[0] for name, each in plan.instances.items()})
         for name, reference_point in references.items():
             scores[name], facts[name]["reference point"] = several.SCORE, reference_point
-    study = Study(
+    return Study(
         tables.runs_frame(records),
         tables.history_frame(records),
-        reference=reference,
         facts=facts,
         scores=scores,
         fronts=fronts,
         scored=tables.scored_frames(records),
         settings=_settings(plan),
+        **more,
     )
-    if outputs:
-        with outputs:
-            tables.write_runs(study, outputs)
-            if report:
-                from swarmkit.study.publish import write_report
 
-                write_report(study, outputs)
-    return study
+
+def _write(study: "Study", outputs: Outputs, report: bool, figures: int | None) -> None:
+    from swarmkit.study.folder import write_runs
+
+    with outputs:
+        write_runs(study, outputs)
+        if report:
+            from swarmkit.study.publish import write_report
+
+            write_report(study, outputs, figures)
 
 
 def _facts(instances: list[Objective]) -> dict[str, Any]:

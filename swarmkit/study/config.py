@@ -21,6 +21,8 @@ class Config(BaseModel):
     seed: NonNegativeInt | None = None
     reference: str | None = None
     out: Path | None = None
+    figures: NonNegativeInt | None = None
+    bias: bool | None = None
     workers: PositiveInt | None = None
     scheduler: str | None = None
 

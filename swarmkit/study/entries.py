@@ -2,10 +2,14 @@
 
 import ast
 import re
-from collections.abc import Collection, Mapping
-from typing import Any, Self
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+
+Thing = TypeVar("Thing")
 
 # A label, such as DE/rand/1, has no colon and does not begin as a path does, and brackets count
 # only around settings. So `rvm:C:\data\a=b (1).csv` is all USE.
@@ -44,6 +48,28 @@ class Entry(BaseModel):
 def entry(text: str) -> Entry:
     """Read `LABEL=USE(setting=value, ...)`, of which only USE is needed."""
     return Entry(**_parse(text))
+
+
+def labelled(given: Any) -> Iterator[tuple[str, Any]]:
+    """Each item of one, a list or a dict, with its key if it has one. Text becomes an `Entry`."""
+    if isinstance(given, str | Path | BaseModel) or not isinstance(given, Iterable):
+        given = [given]
+    pairs = given.items() if isinstance(given, Mapping) else (("", item) for item in given)
+    for label, item in pairs:
+        item = Entry(use=str(item)) if isinstance(item, Path) else item
+        yield str(label), entry(item) if isinstance(item, str) else item
+
+
+def distinct(pairs: list[tuple[str, Thing]], kind: str) -> dict[str, Thing]:
+    """By label, of which there must be some, and none twice."""
+    if not pairs:
+        raise ValueError(f"a study needs at least one {kind}")
+    label, count = Counter(label for label, _ in pairs).most_common(1)[0]
+    if count > 1:
+        raise ValueError(
+            f"two {kind}s are called {label!r}; label them, as in LABEL=name or with a dict"
+        )
+    return dict(pairs)
 
 
 def split_entries(text: str) -> list[str]:

@@ -1,5 +1,6 @@
 """Results from any other tool, read from tables."""
 
+import warnings
 from collections.abc import Iterable, Mapping
 from functools import reduce
 from pathlib import Path
@@ -9,6 +10,7 @@ import pandas as pd
 from swarmkit import __version__
 from swarmkit.report.tables import unguard
 from swarmkit.study.pooling import check_not_pooled
+from swarmkit.study.printed import Means, has_deviations, long_form, problem_column
 from swarmkit.study.results import RUN, Study
 from swarmkit.tables.cells import listed, plain
 from swarmkit.tables.layout import AUTOMATIC, Layout
@@ -24,6 +26,7 @@ NAMES = {
     "evaluation": ("evaluation", "evaluations", "nfev"),
     "holdout": ("holdout",),
     "optimum": ("optimum",),
+    "seconds": ("seconds",),
 }
 
 
@@ -37,15 +40,23 @@ def read_study(
     drop: Iterable[str] = (),
     layout: Layout = AUTOMATIC,
 ) -> Study:
-    """A study from a table with a row for each run.
+    """A study from a table with a row for each run, or with a column for each optimizer.
 
     `columns` says which column, or which several with commas between them, has each role. Those in
     `drop` are known not to tell runs of different kinds apart.
     """
     if unknown := set(columns or {}) - set(NAMES):
         raise ValueError(f"a column can be the {', '.join(NAMES)}; not the {unknown.pop()!r}")
-    needed, optional = ["optimizer", "best"], ["objective", "repeat", "holdout", "optimum"]
+    needed = ["optimizer", "best"]
+    optional = ["objective", "repeat", "holdout", "optimum", "seconds"]
     table = open_table(path, layout, (columns or {}).values())
+    about = {"runs": path.name, "history": history.name if history else "none"}
+    about |= {"better": "higher" if maximize else "lower", "report by swarmkit": __version__}
+    if wide := not history and _read_wide(table, columns or {}, drop):
+        kind, (runs, _) = Means if "std" in wide[0] else Study, _paired(wide[0], None, path.stem)
+        for note in wide[1]:
+            warnings.warn(note, stacklevel=2)
+        return kind(runs, None, maximize, reference, settings={"Source": about})
     runs, others = _read(table, needed, optional, columns or {})
     others = others.drop(columns=[*map(table.find, drop)], errors="ignore")
     if "instance_seed" in others:  # our own table, whose other columns are all measured
@@ -58,8 +69,6 @@ def read_study(
         needed += ["evaluation", *(name for name in ("objective", "repeat") if name in runs)]
         steps, _ = _read(open_table(history, layout), needed, [], columns or {})
     runs, steps = _paired(runs, steps, path.stem)
-    about = {"runs": path.name, "history": history.name if history else "none"}
-    about |= {"better": "higher" if maximize else "lower", "report by swarmkit": __version__}
     steps = None if steps is None else _best_so_far(steps, maximize)
     return Study(runs, steps, maximize, reference, settings={"Source": about})
 
@@ -76,6 +85,8 @@ def _read(
         raise ValueError(
             f"{table.name} needs a row for each run, and a column for the {missing[0]}; it has "
             f"{listed(table.columns)}. Say which with --column {missing[0]}=NAME"
+            + ". If each optimizer has a column, give --column objective=NAME"
+            * (len(missing) > 1)
         )
     frame = table.read([name for role in RUN for name in found.get(role, ())])
     runs = {
@@ -84,6 +95,30 @@ def _read(
     }
     used = [name for names in found.values() for name in names]
     return pd.DataFrame(runs, index=frame.index), frame.drop(columns=used)
+
+
+def _read_wide(
+    table: Table, stated: Mapping[str, str], drop: Iterable[str]
+) -> tuple[pd.DataFrame, list[str]] | None:
+    """The runs or means of a table with a column for each optimizer, if it is one, and notes."""
+    if _find(table, "optimizer", stated) or _find(table, "best", stated):
+        return None
+    frame = table.read(table.columns).drop(columns=[*map(table.find, drop)])
+    found = {role: _find(table, role, stated) for role in ("objective", "repeat", "optimum")}
+    if not found["objective"] and table.columns[0] not in found["repeat"]:
+        if not (problem_column(table.columns) or has_deviations(frame)):
+            return None
+        found["objective"] = [table.columns[0]]
+    cells = frame.drop(columns=[name for names in found.values() for name in names])
+    if cells.shape[1] < 2:
+        return None
+    names = frame[found["objective"]]
+    frame[found["objective"]] = names.mask(names == "").ffill().fillna("")  # named once, on top
+    labels = {role: _labels(frame[found[role]], table.name) for role in RUN if found.get(role)}
+    optima = None
+    if found["optimum"]:
+        optima = pd.Series(table.numbers(frame[found["optimum"][0]]), frame.index)
+    return long_form(table, pd.DataFrame(labels), cells, optima)
 
 
 def _stated(table: Table, role: str, text: str) -> list[str]:

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import cloudpickle
 import numpy as np
 
+from swarmkit._core.compiled import compile_time_to
 from swarmkit.objective import Objective
 from swarmkit.optimizers.base import Optimizer
 from swarmkit.search.constraints import as_constraints
@@ -76,9 +77,7 @@ def failure(run: Run, error: BaseException) -> Record:
 
 
 def _search(run: Run, objective: Objective, optimizer: Optimizer[Any], budget: int) -> Record:
-    start = perf_counter()
-    result = minimize(objective, optimizer=optimizer, budget=budget, seed=run.seed)
-    seconds = perf_counter() - start
+    result, seconds = _timed(minimize, objective, optimizer=optimizer, budget=budget, seed=run.seed)
     history = result.history
     steps = np.flatnonzero(np.concatenate([[True], history[1:] != history[:-1]]))
     steps = steps if steps[-1] == len(history) - 1 else np.append(steps, len(history) - 1)
@@ -89,7 +88,7 @@ def _search(run: Run, objective: Objective, optimizer: Optimizer[Any], budget: i
         evaluations=result.nfev,
         holdout=objective.holdout(x) if objective.holdout and result.success else None,
         optimum=objective.optimum,
-        seconds=round(seconds, 6),
+        seconds=seconds,
         x=_plain(x),
         values=result._values.tolist(),
         noise=result._noise or None,
@@ -102,19 +101,27 @@ def _seek_front(run: Run, objective: Objective, optimizer: Optimizer[Any], budge
     from swarmkit.search.goals import evenly
     from swarmkit.search.pareto import pareto
 
-    start = perf_counter()
-    front = pareto(objective, optimizer=optimizer, budget=budget, seed=run.seed)
-    seconds, kept = perf_counter() - start, evenly(front.fun, MOST_STORED)[0]
+    front, seconds = _timed(pareto, objective, optimizer=optimizer, budget=budget, seed=run.seed)
+    kept = evenly(front.fun, MOST_STORED)[0]
     return Record(
         **run._asdict(),
         best=signature(front.fun[kept[0]]) if len(kept) else math.inf,
         evaluations=front.nfev,
-        seconds=round(seconds, 6),
+        seconds=seconds,
         x=[_plain((objective.canonical or _same)(front.x[row])) for row in kept],
         values=front._values[kept[0]].tolist() if len(kept) else None,
         noise=front._noise or None,
         front=front.fun[kept].tolist(),
     )
+
+
+def _timed(search: Callable[..., Any], *arguments: Any, **options: Any) -> tuple[Any, float]:
+    """The result, and the seconds that it took apart from compiling."""
+    compiling: list[float] = []
+    with compile_time_to(compiling.append):
+        start = perf_counter()
+        result = search(*arguments, **options)
+        return result, round(perf_counter() - start - sum(compiling), 6)
 
 
 def _same(x: Any) -> Any:

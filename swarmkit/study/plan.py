@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from functools import cache
 from importlib.metadata import version
 from itertools import product
+from math import comb
 from pathlib import Path
 from typing import Any
 
@@ -17,10 +18,12 @@ from swarmkit._core.fingerprint import digest, fingerprint
 from swarmkit.objective import Objective
 from swarmkit.optimizers.base import Optimizer, check_population
 from swarmkit.space import Space
+from swarmkit.study.signed_ranks import needed
 from swarmkit.study.sources import Source
 from swarmkit.study.store import Run
 
 MAX_RUNS = 2_000_000
+LEAST_REPEATS = 10  # unless the user sets them
 OPTIMIZERS, FOR_FRONTS = ("lfoa", "foa", "ga", "pso", "random"), ("auto", "nsga2", "random")
 
 
@@ -31,13 +34,13 @@ class Plan:
         self,
         sources: Mapping[str, Source],
         optimizers: Mapping[str, Optimizer[Any]] | None,
-        repeats: int,
+        repeats: int | None,
         budget: int,
         seed: int,
     ) -> None:
-        checks.within_limit(
-            "runs in a study", len(sources) * len(optimizers or OPTIMIZERS) * repeats, MAX_RUNS
-        )
+        count = len(optimizers or OPTIMIZERS)
+        repeats = repeats or max(LEAST_REPEATS, needed(comb(count, 2)))
+        checks.within_limit("runs in a study", len(sources) * count * repeats, MAX_RUNS)
         self.sources, self.optimizers = sources, optimizers or {}
         self.repeats, self.budget, self.seed = repeats, budget, seed
         self._instance_seeds = [derive_seed(seed, repeat) for repeat in range(repeats)]

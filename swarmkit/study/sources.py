@@ -1,22 +1,17 @@
-"""From what a user gives to labelled optimizers, and to objectives made afresh for each repeat."""
+"""From what a user gives to labelled objectives, made afresh for each repeat."""
 
 import inspect
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, TypeVar, cast
-
-from pydantic import ValidationError
+from typing import Any
 
 from swarmkit import registry
 from swarmkit.objective import Objective
-from swarmkit.optimizers.base import Optimizer
-from swarmkit.study.entries import Entry, entry, explain, with_settings
+from swarmkit.study.entries import Entry, distinct, labelled
 from swarmkit.study.user_file import UserFiles
 from swarmkit.tables import bundled
 from swarmkit.tables.layout import Layout
-
-Thing = TypeVar("Thing")
 
 
 @dataclass(frozen=True)
@@ -41,27 +36,14 @@ class Source:
 def objective_sources(given: Any, files: UserFiles) -> dict[str, Source]:
     """The objectives by label; a suite gives one for each member."""
     pairs = []
-    for label, item in _labelled(given):
+    for label, item in labelled(given):
         if isinstance(item, Entry):
             label, source = label or item.label, _named_source(item, files)
         else:
             label = label or getattr(item, "name", None) or getattr(item, "__name__", "objective")
             source = _own_source(item, str(label), {})
         pairs += _members(str(label), source)
-    return _distinct(pairs, "objective")
-
-
-def optimizers_of(given: Any, files: UserFiles) -> dict[str, Optimizer[Any]]:
-    """The optimizers by label."""
-    pairs = []
-    for label, item in _labelled(given):
-        if isinstance(item, Entry):
-            pairs.append((label or item.label, _named_optimizer(item, files)))
-        else:
-            optimizer = registry.optimizer(item)
-            settings = optimizer.model_dump(exclude_defaults=True)
-            pairs.append((label or with_settings(type(optimizer).__name__, settings), optimizer))
-    return _distinct(pairs, "optimizer")
+    return distinct(pairs, "objective")
 
 
 def reads_table(use: str) -> bool:
@@ -77,27 +59,6 @@ def _name_and_argument(use: str) -> tuple[str, str]:
     if not is_named and (Path(use).suffix or Path(use).is_file()):
         return "rvm", use
     return name, argument
-
-
-def _labelled(given: Any) -> Iterator[tuple[str, Any]]:
-    """Each item of one, a list or a dict, with its key if it has one. Text becomes an `Entry`."""
-    if isinstance(given, str | Path | Entry | Optimizer) or not isinstance(given, Iterable):
-        given = [given]
-    pairs = given.items() if isinstance(given, Mapping) else (("", item) for item in given)
-    for label, item in pairs:
-        item = Entry(use=str(item)) if isinstance(item, Path) else item
-        yield str(label), entry(item) if isinstance(item, str) else item
-
-
-def _distinct(pairs: list[tuple[str, Thing]], kind: str) -> dict[str, Thing]:
-    labels = [label for label, _ in pairs]
-    if not labels:
-        raise ValueError(f"a study needs at least one {kind}")
-    if twice := [label for label in labels if labels.count(label) > 1]:
-        raise ValueError(
-            f"two {kind}s are called {twice[0]!r}; label them, as in LABEL=name or with a dict"
-        )
-    return dict(pairs)
 
 
 def _named_source(item: Entry, files: UserFiles) -> Source:
@@ -167,15 +128,3 @@ def _members(label: str, source: Source) -> list[tuple[str, Source]]:
         (f"{label}/{member}", replace(source, settings={**source.settings, **settings}))
         for member, settings in suite.items()
     ]
-
-
-def _named_optimizer(item: Entry, files: UserFiles) -> Optimizer[Any]:
-    found: Any = files.find(item.use) or registry.optimizer(item.use)
-    try:
-        if isinstance(found, type) and issubclass(found, Optimizer):
-            return found(**item.settings)
-        optimizer = registry.optimizer(cast(Any, found))
-        chosen = {name: getattr(optimizer, name) for name in optimizer.model_fields_set}
-        return type(optimizer)(**chosen | item.settings)
-    except ValidationError as error:
-        raise ValueError(f"{item.use}: {explain(error)}") from None

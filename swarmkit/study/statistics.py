@@ -6,9 +6,8 @@ A pair's unadjusted p depends on those two optimizers alone, never on who else i
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import combinations
-from math import ceil, erfc, gcd, ldexp, log2
 from typing import NamedTuple
 
 import numpy as np
@@ -16,12 +15,9 @@ import pandas as pd
 import scipy  # loads `stats` on first use, which a study without a report never pays for
 
 from swarmkit._core.arrays import Floats
+from swarmkit.study.signed_ranks import LEVEL, differences, needed, paired_gaps, wilcoxon
 
-LEVEL = 0.05
 TOO_FEW = "too few repeats"
-MOST_EXACT = 1000  # gaps. Past that, the normal approximation is good to three digits.
-_ROUNDING = 1e-14  # of a value, from arithmetic
-_PRINTING = 1e-9  # of a gap, from values that were cut to a dozen digits
 
 
 class Pair(NamedTuple):
@@ -82,7 +78,7 @@ class Comparison:
     @property
     def needed(self) -> int:
         """The least n at which `attainable` is under the level."""
-        return ceil(1 + log2(len(self.pairs) / LEVEL))
+        return needed(len(self.pairs))
 
     def groups(self) -> list[list[str]]:
         """The longest stretches of the ranking within which no pair is told apart."""
@@ -162,60 +158,6 @@ def held_out(errors: pd.DataFrame, test_to_train: float) -> Comparison:
     return Comparison(_mean_ranks(errors), pairs)
 
 
-def differences(first: Floats, second: Floats) -> Floats:
-    """How much better `first` is. Values that differ only by rounding, or both inf, are ties."""
-    with np.errstate(invalid="ignore"):
-        return np.where(np.isclose(first, second, rtol=_ROUNDING, atol=0), 0.0, second - first)
-
-
-def paired_gaps(first: Floats, second: Floats) -> Floats:
-    """The `differences`, of which those whose sizes differ only by rounding are made equal."""
-    gaps = differences(first, second)
-    finite = np.isfinite(gaps) & (gaps != 0)
-    gaps[finite] = _levelled(gaps[finite], _ROUNDING * np.abs(first[finite]))
-    return gaps
-
-
-def _levelled(gaps: Floats, slack: Floats) -> Floats:
-    order = np.argsort(np.abs(gaps))
-    sizes, slack = np.abs(gaps)[order], slack[order]
-    is_new = np.ones(len(gaps), bool)
-    is_new[1:] = np.diff(sizes) > slack[1:] + slack[:-1]
-    levels: Floats = sizes[is_new][is_new.cumsum() - 1]
-    return levels[order.argsort()] * np.sign(gaps)
-
-
-def wilcoxon(gaps: Floats) -> tuple[float, float]:
-    """The rank-biserial correlation and the two-sided p of Wilcoxon's signed-rank test.
-
-    Zero gaps are dropped, equal ones share their ranks, and p is exact given those ranks.
-    """
-    gaps = gaps[gaps != 0].clip(-np.finfo(float).max, np.finfo(float).max)
-    if not len(gaps):
-        return 0.0, 1.0
-    sizes = np.abs(_levelled(gaps, _PRINTING * np.abs(gaps)))
-    _, places, counts = np.unique(sizes, return_inverse=True, return_counts=True)
-    doubled = (2 * counts.cumsum() - counts + 1)[places]  # twice the ranks, which is whole
-    ahead, behind = int(doubled[gaps > 0].sum()), int(doubled[gaps < 0].sum())
-    if len(gaps) > MOST_EXACT:
-        p = erfc(abs(ahead - behind) / np.sqrt(2 * np.square(doubled, dtype=float).sum()))
-    else:
-        p = 2 * _chance_of_at_most(min(ahead, behind), tuple(np.sort(doubled).tolist()))
-    return (ahead - behind) / (ahead + behind), min(p, 1.0)
-
-
-@lru_cache(maxsize=4096)
-def _chance_of_at_most(most: int, ranks: tuple[int, ...]) -> float:
-    """The chance that the ranks that fair coins pick add up to `most` or less."""
-    unit = gcd(*ranks)
-    ways, reach = np.zeros(most // unit + 1), 1
-    ways[0] = 1.0
-    for rank in (rank // unit for rank in ranks if rank <= most):
-        reach = min(reach + rank, len(ways))
-        ways[rank:reach] += ways[: reach - rank]
-    return ldexp(ways.sum(), -len(ranks))
-
-
 def corrected_t(gaps: Floats, test_to_train: float) -> tuple[float, float]:
     """The mean gap and its two-sided p, with Nadeau and Bengio's (2003) larger variance."""
     if not gaps.any():
@@ -262,6 +204,7 @@ def _test_pairs(
 def _scaled_gap(first: Floats, second: Floats) -> float:
     """The gap between two means over the range of their runs, so that no unit decides a test.
 
+    Single values, such as a paper's means, have no range to speak of, so theirs is over their size.
     Whichever has the larger share of failed runs loses by the whole range.
     """
     first, second = first[~np.isnan(first)], second[~np.isnan(second)]
@@ -273,7 +216,8 @@ def _scaled_gap(first: Floats, second: Floats) -> float:
     gap = float(differences(first.mean(keepdims=True), second.mean(keepdims=True))[0])
     if gap == 0 or not np.isfinite(gap):
         return float(np.sign(gap))
-    return gap / float(np.ptp(np.append(first, second)))
+    both = np.append(first, second)
+    return gap / float(np.ptp(both) if len(both) > 2 else np.abs(both).sum())
 
 
 def _columns(values: pd.DataFrame) -> dict[str, Floats]:

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from swarmkit.study.statistics import LEVEL, Comparison
+from swarmkit.study.signed_ranks import LEVEL
+from swarmkit.study.statistics import Comparison
 
 
 def verdict(comparison: Comparison, unit: str) -> str:

@@ -4,7 +4,6 @@ import pickle
 
 import numpy as np
 import pytest
-from scipy.stats import gmean
 
 import objectives
 import swarmkit as sk
@@ -112,27 +111,16 @@ def test_auto_beats_random_search(function, space, budget, noise):
     assert np.mean(auto) < np.mean(chance)
 
 
-def centre_bias(optimizer):
-    """Kudela's (2023) measure: the error with the optimum moved by a tenth of the range, over
-    the error with it at the centre."""
-
-    def error(objective, shift):
-        offset = shift * (objective.space[0][1] - objective.space[0][0])
-        moved = sk.Objective(lambda x: objective(x - offset), objective.space, vectorized=True)
-        return max(1e-8, np.mean([best(moved, None, optimizer, 2000, seed) for seed in range(5)]))
-
-    names = ["sphere", "schwefel_1_2", "schwefel_2_21", "rastrigin", "ackley", "griewank"]
-    centred = [objectives.get(name, dim=10, shift=False) for name in names]
-    return gmean([error(objective, 0.1) / error(objective, 0) for objective in centred])
+def test_only_the_wolves_the_whales_and_pans_flies_are_biased_to_the_centre():
+    optimizers = [*registry.optimizer_names(), "pan=foa(coding=reciprocal)"]
+    bias = sk.compare("sphere:1", optimizers, repeats=1, budget=1, bias=True, workers=1).bias
+    assert bias.loc[bias["biased"] != "no", "optimizer"].tolist() == ["gwo", "woa", "pan"]
 
 
-@pytest.mark.parametrize("name", registry.optimizer_names())
-def test_no_default_is_biased_to_the_centre(name):
-    assert centre_bias(name) < 10
-
-
-def test_the_reciprocal_coding_is_biased_to_the_centre():
-    assert centre_bias(sk.FOA(coding="reciprocal")) > 10
+@pytest.mark.parametrize(("name", "published"), [("gwo", 6.59e-28), ("woa", 1.41e-30)])
+def test_the_papers_result_on_the_centred_sphere(name, published):
+    sphere = objectives.get("sphere", dim=30, shift=False)
+    assert np.mean([best(sphere, None, name, 15_000, seed) for seed in range(10)]) < published
 
 
 @pytest.mark.parametrize("name", ["auto", "cmaes", "de"])

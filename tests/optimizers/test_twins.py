@@ -1,5 +1,7 @@
 """Each compiled update against its formula in plain NumPy, on the same random numbers."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -69,34 +71,37 @@ def test_ga():
     assert np.sort(state.costs) == pytest.approx(np.sort(new))
 
 
-def test_de():
-    de = sk.DE(population=12)
+@pytest.mark.parametrize("kind", [sk.DE, sk.LSHADE])
+def test_de(kind):
+    de = kind(population=12)
     state = after(de, 20)
     rng, x, progress = state.rng.copy(), state.members.copy(), state.spent / BUDGET
     assert 0.4 < progress < 0.6
+    jso = 0.25 - progress / 8, 1.2, 0.7, 0.6 * (progress < 0.5), 0.5, 5
+    p, pull, most_f, least_cr, rate, slots = jso if kind is sk.DE else (0.11, 1, 1, 0, 1, 6)
     size, memory, costs = len(x), state.memory.copy(), state.costs.copy()
     pool, trials, controls = np.vstack([x, state.archive[: state.archived]]), [], []
     for i, chances in enumerate(uniform(rng, size, DIM)):
-        (mean_f, mean_cr), f = memory[random.below(rng, 5)], 0
+        (mean_f, mean_cr), f = memory[random.below(rng, slots)], 0
         while f <= 0:
-            f = min(mean_f + 0.1 * random.normal(rng) / random.normal(rng), 0.7)
-        cr = np.clip(mean_cr + 0.1 * random.normal(rng), 0.6 * (progress < 0.5), 1)
-        pbest = costs.argsort()[random.below(rng, max(2, round(size * (0.25 - progress / 8))))]
+            f = min(mean_f + 0.1 * random.normal(rng) / random.normal(rng), most_f)
+        cr = np.clip(mean_cr + 0.1 * random.normal(rng), least_cr, 1)
+        pbest = costs.argsort()[random.below(rng, max(2, round(size * p)))]
         a, b = np.delete(range(size), i)[random.below(rng, size - 1)], i
         while b in (i, a):
             b = random.below(rng, len(pool))
         chances[random.below(rng, DIM)] = -1
-        u = np.where(chances < cr, x[i] + 1.2 * f * (x[pbest] - x[i]) + f * (x[a] - pool[b]), x[i])
+        u = np.where(chances < cr, x[i] + pull * f * (x[pbest] - x[i]) + f * (x[a] - pool[b]), x[i])
         trials.append(np.where(u == u.clip(0, 1), u, (x[i] + (u > 1)) / 2))
         controls.append((f, cr))
-    trials, controls, slot = np.array(trials), np.array(controls), state.slot
+    trials, controls, slot = np.array(trials), np.array(controls), state.slot % state.renewed
     assert de.ask(state) == pytest.approx(trials)
     de.tell(state, trials, costs_of(trials), np.zeros(size))
     survivors = np.sort(np.minimum(costs, costs_of(trials)))
     assert np.sort(state.costs) == pytest.approx(survivors[: len(state.costs)])
     gains = (costs - costs_of(trials)).clip(0)
     assert state.memory[slot] == pytest.approx(
-        (memory[slot] + gains @ controls**2 / (gains @ controls)) / 2
+        (1 - rate) * memory[slot] + rate * gains @ controls**2 / (gains @ controls)
     )
 
 
@@ -158,3 +163,52 @@ def test_the_step_meets_the_conditions_for_a_minimum(seed):
     assert (rows @ u <= room + 1e-5).all()
     assert prices * (rows @ u - room) == pytest.approx(0, abs=1e-3)
     assert slope + bends * u + prices @ rows == pytest.approx(0, abs=1e-6)
+
+
+def hunting(optimizer):
+    """Three generations in a box that is not the unit cube, and the best three points of all."""
+    box = replace(PROBLEM, lower=NONE - 3, upper=NONE + 2)
+    state, seen = optimizer.start(box, 0), []
+    for _ in range(3):
+        seen.append(points := optimizer.ask(state).copy())
+        optimizer.tell(state, points.copy(), costs_of(points), np.zeros(30))
+    every = np.vstack(seen)
+    return state, seen[-1], every[costs_of(every).argsort()[:3]], 2 - 2 * 90 / BUDGET
+
+
+def test_gwo():
+    state, X, leaders, a = hunting(sk.GWO())
+    r1, r2 = uniform(state.rng.copy(), 30, 2, 3, DIM).swapaxes(0, 1)
+    steps = leaders - (2 * a * r1 - a) * abs(2 * r2 * leaders - X[:, None])
+    assert sk.GWO().ask(state) == pytest.approx(steps.mean(axis=1).clip(-3, 2))
+
+
+def test_woa():
+    state, X, (best, *_), a = hunting(sk.WOA())
+    for i, (r1, r2, p, turns, other) in enumerate(uniform(state.rng.copy(), 30, 5)):
+        A, C, turns = 2 * a * r1 - a, 2 * r2, 2 * turns - 1
+        prey = best if abs(A) < 1 else X[int(30 * other)]
+        spiral = abs(best - X[i]) * np.exp(turns) * np.cos(2 * np.pi * turns) + best
+        X[i] = (prey - A * abs(C * prey - X[i]) if p < 0.5 else spiral).clip(-3, 2)
+    assert sk.WOA().ask(state) == pytest.approx(X)
+
+
+def test_abc():
+    abc = sk.ABC(population=14, limit=3)
+    state, scouts = after(abc, 1), 0
+    x, costs, failures = state.sources.copy(), costs_of(state.sources), np.zeros(7)
+    for is_onlooker in [False, True] * 10:
+        rng, i, wheel = state.rng.copy(), np.arange(7), np.cumsum(1 / (1 + costs))
+        i = wheel.searchsorted(uniform(rng, 7) * wheel[-1]) if is_onlooker else i
+        j, k, phi = (uniform(rng, 7, 3) * [DIM, 6, 2]).T
+        j, k, v = j.astype(int), k.astype(int) + (k >= i), x[i]
+        v[range(7), j] = (x[i, j] + (phi - 1) * (x[i, j] - x[k, j])).clip(0, 1)
+        if not is_onlooker and failures[scout := failures.argmax()] > 3:
+            v[scout], costs[scout], scouts = uniform(rng, DIM), np.inf, scouts + 1
+        assert abc.ask(state) == pytest.approx(v)
+        abc.tell(state, v, costs_of(v), np.zeros(7))
+        for source, point, cost in zip(i, v, costs_of(v), strict=True):
+            failures[source] += 1
+            if cost < costs[source]:
+                x[source], costs[source], failures[source] = point, cost, 0
+    assert scouts

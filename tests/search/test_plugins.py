@@ -1,5 +1,6 @@
 """The registry, a third party's package, and importing from an awkward place."""
 
+import dataclasses
 import os
 import shutil
 import subprocess
@@ -131,3 +132,42 @@ def test_it_runs_where_nothing_can_be_written_and_changes_nothing(python, tmp_pa
     process = python(script, env=os.environ | nowhere, stderr=subprocess.STDOUT)
     assert (process.communicate()[0], process.returncode) == ("", 0)
     assert {*tmp_path.rglob("*")} == before
+
+
+class Echo(sk.Optimizer):
+    """Proposes the same points in the user's coordinates, and keeps what it is told."""
+
+    user_coordinates = True
+
+    def start(self, problem, seed):
+        HEARD[:] = [problem.lower.tolist(), problem.upper.tolist()]
+
+    def ask(self, state):
+        return np.array([[0.0, 0, 1], [1e-200, -2, 3.4]])
+
+    def tell(self, state, points, costs, violations):
+        HEARD.append(points.tolist())
+
+
+HEARD = []
+
+
+def test_the_users_coordinates_keep_every_digit():
+    space = [(-7, 9), sk.Float(np.exp(-4), 1, log=True), sk.Int(1, 3)]
+    result = sk.minimize(sum, space, Echo(), budget=3, x0=[3e-99, 1, 2], keep_trials=True)
+    assert HEARD == [[-7, -4, 0.5], [9, 0, 3.5], [[3e-99, 0, 2], [1e-200, -2, 3.4]]]
+    assert result.trials.loc[1, ["x0", "x1", "x2"]].tolist() == [1e-200, np.exp(-2), 3]
+    with pytest.raises(ValueError, match="outside the bounds"):
+        sk.minimize(sum, [(0, 1)] * 3, Echo())
+
+
+def test_an_author_is_told_of_a_dependence_on_the_origin():
+    class InTheCube(sk.GWO):
+        user_coordinates = False
+
+        def start(self, problem, seed):
+            cube = {"lower": np.zeros(problem.dim), "upper": np.ones(problem.dim)}
+            return super().start(dataclasses.replace(problem, **cube), seed)
+
+    with pytest.warns(UserWarning, match="depend on where the origin is.*user_coordinates = True"):
+        testing.check_optimizer(InTheCube())

@@ -33,7 +33,7 @@ def test_compare_on_wine_shows_each_optimizers_test_accuracy(command):
     split, width = objectives.get("rvm", "wine", seed=run["instance_seed"]), json.loads(run["x"])
     assert [split(width), split.holdout(width)] == pytest.approx([run["best"], run["holdout"]])
     kinds = {path.stem.partition("-")[0] for path in Path("results/figures").iterdir()}
-    assert kinds == {"curves", "final", "widths", "holdout", "ranks"}
+    assert kinds == {"curves", "final", "widths", "holdout", "ranks", "times"}
     assert len(pd.read_csv("results/tables/holdout_tests.csv")) == 10
 
 

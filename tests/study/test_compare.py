@@ -97,7 +97,7 @@ def test_lists_split_outside_brackets():
         ({"optimizers": "lfao"}, "no optimizer is named 'lfao'"),
         ({"optimizers": "lfoa(stp=2)"}, "lfoa: stp: no such setting"),
         ({"optimizers": "lfoa(step=2 3)"}, "cannot read the settings"),
-        ({"optimizers": "objectives.py:bowl"}, "swarmkit.Optimizer"),
+        ({"optimizers": "objectives.py:bowl"}, "is no Optimizer"),
         ({"optimizers": ["ga", "ga"]}, "two optimizers are called 'ga'"),
         ({"reference": "de"}, "the reference 'de' is not among"),
         ({"repeats": 0}, "repeats must be at least 1"),

@@ -38,13 +38,14 @@ def folder(tmp_path_factory):
     objectives = {OBJECTIVE: "sphere:2", "step": "step:1"}
     optimizers = dict(zip(NAMES, ["lfoa", "foa", "ga", "pso", "random"] * 2, strict=True))
     with warnings.catch_warnings(action="error"):
+        warnings.filterwarnings("ignore", "No installed font")
         sk.compare(objectives, optimizers, budget=400, workers=1, out=folder, reference="ga")
     assert dict(matplotlib.rcParams.copy()) == before
     return folder
 
 
 def test_names_stay_text_in_figures(folder):
-    for path in (folder / "figures").iterdir():
+    for path in (folder / "figures").glob("*.svg"):
         texts = [text.text for text in ElementTree.parse(path).findall(".//{*}text")]
         assert set(NAMES[:6]) <= set(texts)
         assert "mathdefault" not in "".join(texts)
@@ -80,6 +81,10 @@ def test_latex_escapes_names():
         r"\textless{} & 1.235 \\",
         r"果蝇 &  \\",
     ]
+
+
+def test_a_lone_greek_letter_needs_no_font():
+    assert r"GA-$\alpha$ $\Delta$1 $\lambda$ λύκος" in latex(pd.DataFrame({"GA-α Δ1 λ λύκος": []}))
 
 
 def test_file_names_are_distinct_and_valid_on_windows():
@@ -143,4 +148,4 @@ def test_page_in_a_browser(folder, tmp_path):
     ).stdout.decode()
     seen = json.loads(html.unescape(dom[dom.index("{") : dom.rindex("}") + 1]))
     assert OBJECTIVE in seen.pop("headings")
-    assert seen == {"figures": 5, "clipped": [], "markup": 0, "loaded": 0}
+    assert seen == {"figures": 7, "clipped": [], "markup": 0, "loaded": 0}

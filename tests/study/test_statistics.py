@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 
 import swarmkit as sk
-from swarmkit.study import statistics
+from swarmkit.study import signed_ranks, statistics
 from swarmkit.study.statistics import Comparison, Pair
 
 
@@ -46,7 +46,7 @@ def test_fractions_and_percentages_give_one_p(seed):
 
 def test_effect_is_the_rank_biserial_correlation():
     # The ranks are 1, 2, 3 and 4, and only the second is against: (8 - 2) / 10.
-    assert statistics.wilcoxon(np.array([0.1, -0.5, 2, 30, 0]))[0] == pytest.approx(0.6)
+    assert signed_ranks.wilcoxon(np.array([0.1, -0.5, 2, 30, 0]))[0] == pytest.approx(0.6)
 
 
 def test_holm_on_a_worked_case():

@@ -18,7 +18,7 @@ from swarmkit.optimizers.auto.stages import Generations, Kick, Neighbours, Sampl
 from swarmkit.optimizers.auto.warp import Warp
 from swarmkit.optimizers.base import Problem
 from swarmkit.optimizers.cmaes import MOST_GROWTH, Evolution, somewhere, usual_size
-from swarmkit.optimizers.de import Population
+from swarmkit.optimizers.de import JSO
 from swarmkit.optimizers.moves import is_switch
 from swarmkit.optimizers.rng import Rng
 from swarmkit.optimizers.walk import Walk
@@ -324,7 +324,7 @@ class Schedule:
         return self._leg("anew", Turns(descent), _DESCENT / 4, warp)
 
     def _breed(self, allowance: float, *, adopt: bool = False) -> Leg:
-        population = Population(self.rng, self.problem, None, max(1, int(allowance * self.dim)))
+        population = JSO(self.rng, self.problem, None, max(1, int(allowance * self.dim)))
         if adopt:
             population.adopt(self.x, self.score[1], self.score[0])
         return self._leg("breed", Generations(population), allowance)
