@@ -12,14 +12,14 @@ import warnings
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import count, product
+from itertools import product
 
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 import numpy as np
 import problems
 import scipy.optimize
-from search_quality import TARGETS, Finished
+from search_quality import TARGETS
 
 import objectives
 import swarmkit as sk
@@ -32,37 +32,23 @@ MIXINT_SCALES += [10, 1, 10, 0.1, 1, 1, 10, 0.1]
 
 @dataclass
 class Case:
-    """One problem. It keeps the best point by what the solver saw, and ends the run."""
+    """One problem. `truth` is its cost without noise or rounding."""
 
     function: object
     bounds: np.ndarray
-    left: int
+    budget: int
     targets: np.ndarray
-    truth: object = None  # the cost without noise or rounding
+    truth: object = None
     integers: int = 0
     options: dict = field(default_factory=dict)
-    best: tuple = (np.inf, None)
 
-    @property
-    def is_over(self):
-        return not self.left or (not self.truth and self.best[0] <= self.targets[-1])
-
-    def __call__(self, x):
-        if self.is_over:
-            raise Finished
-        x = np.clip(x, *self.bounds.T)
-        x[: self.integers] = x[: self.integers].round()
-        self.left -= 1
-        result = cost = self.function(x)
-        if isinstance(result, sk.Outcome):
-            is_met = (result.constraints <= 0).all() and (abs(result.equalities) <= 1e-4).all()
-            cost = result.cost if is_met else np.inf
-        cost = np.sum(np.square(cost)) if np.ndim(cost) else cost
-        self.best = (cost, x) if cost < self.best[0] else self.best
-        return result
-
-    def somewhere(self, seed):
-        return np.random.default_rng(seed).uniform(*self.bounds.T)
+    def search(self, search, function, optimizer, seed, **options):
+        space = [sk.Int(*map(int, ends)) for ends in self.bounds[: self.integers]]
+        space += self.bounds[self.integers :].tolist()
+        target = None if self.truth else min(self.targets)
+        return search(
+            function, space, optimizer, budget=self.budget, seed=seed, target=target, **options
+        )
 
 
 def constrained(each, number, seed):
@@ -99,113 +85,131 @@ def mixint(dim, each, number, seed):
     return Case(lambda x: problem(x) - optimum, bounds, each * dim, TARGETS, integers=integers)
 
 
-# A solver returns its answer if that is not simply the best point that it saw.
+# Each solver returns the value that it reached, and its point.
 
 
 def ours(name, case, seed, search=sk.minimize):
-    space = [sk.Int(*map(int, ends)) for ends in case.bounds[: case.integers]]
-    space += case.bounds[case.integers :].tolist()
-    return search(case, space, name, budget=case.left, seed=seed, **case.options).x
+    result = case.search(search, case.function, name, seed, **case.options)
+    return result.fun if result.feasible else np.inf, result.x
 
 
-def slsqp(case, seed):
-    lower, span, known = case.bounds[:, 0], np.ptp(case.bounds, axis=1), {}
+def outside(solve, case, seed, noisy=False):
+    """Under noise it is judged by the last point that it recommended, at no cost."""
+
+    def function(x):
+        found = case.function(x)
+        is_fit = np.ndim(found) > 0
+        return sk.Outcome(np.square(found).sum(), info={"residuals": found}) if is_fit else found
+
+    advice = []
+    solver = sk.External(partial(solve, case=case, advise=advice.append if noisy else None))
+    result = case.search(sk.minimize, function, solver, seed, noisy=False)
+    return result.fun if result.feasible else np.inf, advice[-1] if advice else result.x
+
+
+def somewhere(bounds, seed):
+    return np.random.default_rng(seed).uniform(*np.transpose(bounds))
+
+
+def slsqp(f, bounds, budget, seed, **_):
+    lower, span = np.min(bounds, axis=1), np.ptp(bounds, axis=1)
 
     def at(u):
-        if u.tobytes() not in known:
-            known[u.tobytes()] = case(lower + span * u)
-        return known[u.tobytes()]
+        return f.outcome(lower + span * u)
 
-    start = (case.somewhere(seed) - lower) / span
     limits = [{"type": "ineq", "fun": lambda u: -at(u).constraints - 1e-8}]
     limits += [{"type": "eq", "fun": lambda u: at(u).equalities}]
-    options = {"bounds": [(0, 1)] * len(span), "constraints": limits, "method": "SLSQP"}
-    scipy.optimize.minimize(lambda u: at(u).cost, start, **options)
+    cube = [(0, 1)] * len(span)
+    options = {"bounds": cube, "constraints": limits, "method": "SLSQP"}
+    scipy.optimize.minimize(lambda u: at(u).cost, somewhere(cube, seed), **options)
 
 
-def scipy_least_squares(case, seed):
+def scipy_least_squares(f, bounds, budget, seed, **_):
+    options = {"bounds": np.transpose(bounds), "x_scale": "jac"}
     with contextlib.suppress(ValueError):  # the start has no finite residuals
         scipy.optimize.least_squares(
-            case, case.somewhere(seed), bounds=case.bounds.T, x_scale="jac"
+            lambda x: f.outcome(x).info["residuals"], somewhere(bounds, seed), **options
         )
 
 
-def scipy_de(case, seed):
-    scipy.optimize.differential_evolution(
-        lambda x: np.nan_to_num(case(x), nan=1e300), case.bounds, rng=seed
-    )
+def scipy_de(f, bounds, budget, seed, **_):
+    scipy.optimize.differential_evolution(lambda x: min(f(x), 1e300), bounds, rng=seed)
 
 
-def cobyqa(case, seed):
-    scipy.optimize.minimize(case, case.somewhere(seed), method="COBYQA", bounds=case.bounds)
+def cobyqa(f, bounds, budget, seed, **_):
+    scipy.optimize.minimize(f, somewhere(bounds, seed), method="COBYQA", bounds=bounds)
 
 
-def bads(case, seed, noisy=False):
+def bads(f, bounds, budget, seed, case, advise):
     from pybads import BADS
 
     logging.disable(logging.WARNING)
-    options = {"max_fun_evals": case.left, "display": "off", "uncertainty_handling": noisy}
-    lower, upper = case.bounds.T
-    start = 0.8 * case.somewhere(seed)
-    solver = BADS(
-        case, start, lower, upper, 0.8 * lower, 0.8 * upper, options=options | {"random_seed": seed}
-    )
+    options = {"max_fun_evals": budget, "display": "off", "random_seed": seed}
+    options |= {"uncertainty_handling": bool(advise)}
+    (lower, upper), start = case.bounds.T, 0.8 * somewhere(bounds, seed)
+    solver = BADS(f, start, lower, upper, 0.8 * lower, 0.8 * upper, options=options)
     try:
-        found = solver.optimize()["x"]
-    except Finished:
-        found = solver.var_transf.inverse_transf(np.atleast_2d(solver.u))
-    return np.ravel(found) if noisy else None
+        solver.optimize()
+    finally:
+        if advise and budget == case.budget:  # a restart has too little left to know better
+            advise(np.ravel(solver.var_transf.inverse_transf(np.atleast_2d(solver.u))))
 
 
-def pycma(case, seed, noisy=False):
+def pycma(f, bounds, budget, seed, case, advise):
     import cma
 
-    is_whole = np.arange(len(case.bounds)) < case.integers
-    lower, upper = case.bounds.T + 0.499 * np.array([-1, 1])[:, None] * is_whole
+    (lower, upper), random = np.transpose(bounds), np.random.default_rng(seed)
     options = {"bounds": [lower, upper], "CMA_stds": upper - lower, "seed": seed, "verbose": -9}
-    options |= {"integer_variables": [*range(case.integers)]}
-    means = []
-    with contextlib.suppress(Finished):
-        cma.fmin2(
-            case,
-            lambda: case.somewhere([seed, len(means)]),
-            0.2,
-            options,
-            restarts=9,
-            noise_handler=cma.NoiseHandler(len(lower)) if noisy else None,
-            callback=lambda run: means.append(run.result.xfavorite),
-        )
-    return means[-1] if noisy else None
+    cma.fmin2(
+        f,
+        lambda: somewhere(case.bounds, random),
+        0.2,
+        options | {"integer_variables": [*range(case.integers)]},
+        restarts=9,
+        noise_handler=cma.NoiseHandler(len(lower)) if advise else None,
+        callback=lambda run: advise and advise(run.result.xfavorite),
+    )
 
 
-def margin(case, seed):
+def margin(f, bounds, budget, seed, case, advise):
     from cmaes import CMAwM
 
-    steps = np.arange(len(case.bounds)) < case.integers
-    solver = CMAwM(case.somewhere(seed), 2.0, case.bounds, steps.astype(float), seed=seed)
+    steps = np.arange(len(bounds)) < case.integers
+    solver = CMAwM(somewhere(case.bounds, seed), 2.0, case.bounds, steps.astype(float), seed=seed)
     while not solver.should_stop():
         asked = [solver.ask() for _ in range(solver.population_size)]
-        solver.tell([(raw, case(x)) for x, raw in asked])
+        solver.tell([(raw, f(x)) for x, raw in asked])
+
+
+def peer(solve, **options):
+    return partial(outside, solve, **options)
 
 
 AUTO = {"Auto": partial(ours, "auto")}
 BBOB = range(1, 25)
-LOCAL = AUTO | {"COBYQA": cobyqa}
-NOISY = AUTO | {"pycma": partial(pycma, noisy=True)}
-FITTERS = {"Auto": partial(ours, "auto", search=sk.least_squares), "SciPy": scipy_least_squares}
+LOCAL = AUTO | {"COBYQA": peer(cobyqa)}
+NOISY = AUTO | {"pycma": peer(pycma, noisy=True)}
+FITTERS = {
+    "Auto": partial(ours, "auto", search=sk.least_squares),
+    "SciPy": peer(scipy_least_squares),
+}
 NIST = [name for name in problems.fits() if name in problems.NIST]
 WORKS = {
     **{
-        f"cec2006-{each}": (partial(constrained, each), problems.CEC2006, AUTO | {"SLSQP": slsqp})
+        f"cec2006-{each}": (
+            partial(constrained, each),
+            problems.CEC2006,
+            AUTO | {"SLSQP": peer(slsqp)},
+        )
         for each in (100, 1000)
     },
     **{
         f"{kind}-{form}": (partial(curve, form == "residuals"), names, solvers)
         for kind, names in (("nist", NIST), ("fits", [*problems.GENERATED]))
-        for form, solvers in (("residuals", FITTERS), ("sum", AUTO | {"SciPy DE": scipy_de}))
+        for form, solvers in (("residuals", FITTERS), ("sum", AUTO | {"SciPy DE": peer(scipy_de)}))
     },
     **{
-        f"small-{n}": (partial(bbob, 5, n, COARSE, ""), BBOB, LOCAL | {"PyBADS": bads})
+        f"small-{n}": (partial(bbob, 5, n, COARSE, ""), BBOB, LOCAL | {"PyBADS": peer(bads)})
         for n in (50, 150)
     },
     "rounded": (partial(bbob, 10, 500, COARSE, "rounded"), BBOB, LOCAL),
@@ -220,14 +224,14 @@ WORKS = {
     "noisy-small": (
         partial(bbob, 5, 250, COARSE, "noisy"),
         BBOB,
-        NOISY | {"PyBADS": partial(bads, noisy=True)},
+        NOISY | {"PyBADS": peer(bads, noisy=True)},
     ),
     "noisy": (partial(bbob, 10, 10_000, TARGETS, "noisy"), BBOB, NOISY),
     **{
         f"mixint-{dim}-{each}": (
             partial(mixint, dim, each),
             BBOB,
-            AUTO | {"pycma": pycma, "CMAwM": margin},
+            AUTO | {"pycma": peer(pycma), "CMAwM": peer(margin)},
         )
         for dim, each in product((5, 10), (100, 1000))
     },
@@ -236,16 +240,11 @@ WORKS = {
 
 def share(work, solver, problem, seed):
     """Of the targets that one run reaches."""
-    make, _, solvers = WORKS[work]
-    case, answer = make(problem, seed), None
+    make, names, solvers = WORKS[work]
+    case = make(problem, seed)
     warnings.simplefilter("ignore")
-    with contextlib.suppress(Finished):
-        for restart in count(1000 * (seed + 1) + 100_000 * WORKS[work][1].index(problem)):
-            answer = solvers[solver](case, restart)
-            if case.is_over or (case.truth and answer is not None):
-                break
-    reached = case.truth(case.best[1] if answer is None else answer) if case.truth else case.best[0]
-    return np.mean(reached <= np.array(case.targets))
+    reached, x = solvers[solver](case, 1000 * (seed + 1) + 100_000 * names.index(problem))
+    return np.mean((case.truth(x) if case.truth else reached) <= np.array(case.targets))
 
 
 def main():

@@ -5,109 +5,63 @@ solver is told its budget, and one that stops early is restarted.
 """
 
 import argparse
-import contextlib
 import os
 from concurrent.futures import ProcessPoolExecutor
-from itertools import count, product
+from functools import partial
+from itertools import product
 
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 import numpy as np
+import scipy.optimize
 
 import objectives
 import swarmkit as sk
-
-TARGETS = np.logspace(2, -8, 51)
-
-
-class Finished(Exception):
-    pass
+from swarmkit.study.courses import TARGETS
 
 
-class Meter:
-    """Holds every solver to the same budget, and ends a run that has reached all targets."""
-
-    def __init__(self, function, budget):
-        self.function, self.left, self.best = function, budget, np.inf
-
-    def __call__(self, points):
-        self.check()
-        costs = self.function(np.atleast_2d(points)[: self.left])
-        self.left -= len(costs)
-        self.best = min(self.best, costs.min())
-        self.check()
-        return costs
-
-    def check(self):
-        if self.left == 0 or self.best <= TARGETS[-1]:
-            raise Finished
+def dual_annealing(f, bounds, budget, seed):
+    scipy.optimize.dual_annealing(f, bounds, maxfun=budget, maxiter=10**6, rng=seed)
 
 
-def ours(name):
-    def solve(meter, bounds, seed):
-        sk.minimize(meter, bounds, name, budget=meter.left, seed=seed, vectorized=True)
+def pycma(f, bounds, budget, seed, bipop):
+    import cma
 
-    return solve
-
-
-def dual_annealing(meter, bounds, seed):
-    from scipy.optimize import dual_annealing
-
-    dual_annealing(lambda x: meter(x)[0], bounds, maxfun=meter.left, maxiter=10**6, rng=seed)
-
-
-def pycma(bipop):
-    def solve(meter, bounds, seed):
-        import cma
-
-        random = np.random.default_rng(seed)
-        cma.fmin2(
-            None,
-            lambda: random.uniform(-4, 4, len(bounds)),
-            2,
-            {"bounds": [-5, 5], "seed": seed, "maxfevals": meter.left, "verbose": -9},
-            parallel_objective=lambda points: meter(points).tolist(),
-            restarts=9,
-            bipop=bipop,
-        )
-
-    return solve
+    random = np.random.default_rng(seed)
+    cma.fmin2(
+        None,
+        lambda: random.uniform(-4, 4, len(bounds)),
+        2,
+        {"bounds": [-5, 5], "seed": seed, "maxfevals": budget, "verbose": -9},
+        parallel_objective=lambda points: f(points).tolist(),
+        restarts=9,
+        bipop=bipop,
+    )
 
 
-def minion(algorithm):
-    def solve(meter, bounds, seed):
-        import minionpy
+def minion(f, bounds, budget, seed, algorithm, **options):
+    import minionpy
 
-        def costs(points):  # an exception would abort the C++ solver's process
-            with contextlib.suppress(Finished):
-                return meter(points).tolist()
-            return [1e30] * len(points)
-
-        minionpy.Minimizer(costs, bounds, algo=algorithm, maxevals=meter.left, seed=seed).optimize()
-        meter.check()
-
-    return solve
+    settings = {"algo": algorithm, "maxevals": budget, "seed": seed, "options": options or None}
+    minionpy.Minimizer(lambda points: f(points).tolist(), bounds, **settings).optimize()
 
 
-SOLVERS = {
-    name: ours(name) for name in ["auto", "cmaes", "de", "lfoa", "foa", "ga", "pso", "random"]
-} | {
-    "dual_annealing": dual_annealing,
-    "pycma-ipop": pycma(bipop=False),
-    "pycma-bipop": pycma(bipop=True),
-    "jso": minion("jSO"),
-    "arrde": minion("ARRDE"),
+OURS = "auto cmaes de lshade abc gwo woa lfoa foa ga pso random"
+SOLVERS = {name: name for name in OURS.split()} | {
+    "dual_annealing": sk.External(dual_annealing),
+    "pycma-ipop": sk.External(partial(pycma, bipop=False)),
+    "pycma-bipop": sk.External(partial(pycma, bipop=True)),
+    "jso": sk.External(partial(minion, algorithm="jSO")),
+    "arrde": sk.External(partial(minion, algorithm="ARRDE")),
 }
 
 
 def share(case):
     solver, dim, budget, function, instance = case
     objective = objectives.get("bbob", dim=dim, function=function, instance=instance)
-    meter = Meter(objective.function, budget * dim)
-    with contextlib.suppress(Finished):
-        for seed in count(10_000 * (100 * function + instance)):
-            SOLVERS[solver](meter, objective.space, seed)
-    return np.mean(meter.best <= TARGETS)
+    options = {"budget": budget * dim, "seed": 10_000 * (100 * function + instance)}
+    best = sk.minimize(objective, None, SOLVERS[solver], target=TARGETS[0], **options).fun
+    return np.mean(best <= TARGETS)
 
 
 def main():

@@ -20,9 +20,10 @@ from sklearn.preprocessing import scale
 from sklearn.svm import SVC
 
 import swarmkit as sk
+from swarmkit import registry
 
 BUDGET = 20_000
-OPTIMIZERS = ["foa", "lfoa", "ga", "pso", "de", "cmaes", "auto"]
+OPTIMIZERS = ["foa", "lfoa", "ga", "pso", "de", "cmaes", "auto", "gwo", "woa", "abc", "lshade"]
 sizes = pytest.mark.parametrize(("dim", "population"), [(10, 20), (30, 100)])
 optimizers = pytest.mark.parametrize("name", OPTIMIZERS)
 
@@ -54,8 +55,10 @@ def box(dim):
 
 
 def sized(name, population):
-    """With `batch=population`, DE keeps this size. By default it would start with more members."""
-    return sk.DE(population=population) if name == "de" else name
+    """With `batch=population`, DE and L-SHADE keep this size too."""
+    is_own = name in ("cmaes", "auto")
+    size = population * (2 if name == "abc" else 1)  # half of the bees fly at a time
+    return name if is_own else type(registry.optimizer(name))(population=size)
 
 
 def ours(function, name, dim, population, budget=BUDGET, **options):
@@ -124,6 +127,16 @@ def peers(function, name, dim, population, budget=BUDGET):
         "fcmaes DE": in_fcmaes(decpp),
         "minionpy L-SHADE": in_minionpy("LSHADE"),
     }
+    wolves = {"pygmo GWO": in_pygmo(pygmo.gwo(generations, seed=0))}
+    bees = pygmo.bee_colony(generations // 2, population * dim, seed=0)
+    baselines = {
+        "gwo": wolves,
+        "woa": wolves,  # no compiled library has the whales
+        "abc": {"pygmo ABC": in_pygmo(bees), "minionpy ABC": in_minionpy("ABC")},
+        "lshade": {"minionpy L-SHADE": de["minionpy L-SHADE"]},
+    }
+    if name in baselines:
+        return baselines[name]
     if name in ("cmaes", "auto"):
         return cma | (de if name == "auto" else {})
     swarm = {"pygmo PSO": in_pygmo(pygmo.pso(generations, seed=0))}

@@ -21,6 +21,7 @@ _LATEX = str.maketrans(
     | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "\n": " ", "\r": " "}
     | {"±": r"$\pm$", "≈": r"$\approx$", "\N{MINUS SIGN}": "$-$"}
 )
+_PAGE_ROWS = 35
 # Alone in a name, as in LFOA-α, these become symbols, which every engine and font has.
 _GREEK = re.compile(r"(?<![Ά-ώ])[ΓΔΘΛΞΠΣΦΨΩα-ξπρσ-ω](?![Ά-ώ])")
 
@@ -74,18 +75,21 @@ def cell_text(cell: Any) -> str:
 
 
 def latex(frame: pd.DataFrame, caption: str = "") -> str:
-    """A `tabular` for the booktabs package; with a caption, inside a `table`."""
+    """A `tabular` for the booktabs package, or one a page; with a caption, each in a `table`."""
 
     def line(cells: Any) -> str:
         return " & ".join(map(_typeset, cells)) + r" \\"
 
     aligns = "".join("r" if pd.api.types.is_numeric_dtype(kind) else "l" for kind in frame.dtypes)
-    lines = [rf"\begin{{tabular}}{{{aligns}}}", r"\toprule", line(frame.columns), r"\midrule"]
-    lines += [*map(line, frame.itertuples(index=False)), r"\bottomrule", r"\end{tabular}"]
-    if caption:
-        opening = [r"\begin{table}", r"\centering", rf"\caption{{{_typeset(caption)}}}"]
-        lines = [*opening, *lines, r"\end{table}"]
-    return "\n".join([*lines, ""])
+    head = [rf"\begin{{tabular}}{{{aligns}}}", r"\toprule", line(frame.columns), r"\midrule"]
+    rows, parts = [*map(line, frame.itertuples(index=False))], []
+    for start in range(0, max(len(rows), 1), _PAGE_ROWS):
+        lines = [*head, *rows[start : start + _PAGE_ROWS], r"\bottomrule", r"\end{tabular}"]
+        if caption:
+            title = rf"\caption{{{'Continued.' if start else _typeset(caption)}}}"
+            lines = [r"\begin{table}", r"\centering", title, *lines, r"\end{table}"]
+        parts.append("\n".join([*lines, ""]))
+    return "\n".join(parts)
 
 
 def _typeset(cell: Any) -> str:

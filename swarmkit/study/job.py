@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 import cloudpickle
 import numpy as np
+from numba.core import event
 
-from swarmkit._core.compiled import compile_time_to
 from swarmkit.objective import Objective
 from swarmkit.optimizers.base import Optimizer
 from swarmkit.search.constraints import as_constraints
@@ -116,12 +116,13 @@ def _seek_front(run: Run, objective: Objective, optimizer: Optimizer[Any], budge
 
 
 def _timed(search: Callable[..., Any], *arguments: Any, **options: Any) -> tuple[Any, float]:
-    """The result, and the seconds that it took apart from compiling."""
+    """The result, and the seconds that it took apart from compiling or loading kernels."""
     compiling: list[float] = []
-    with compile_time_to(compiling.append):
+    with event.install_timer("numba:compiler_lock", compiling.append):
         start = perf_counter()
         result = search(*arguments, **options)
-        return result, round(perf_counter() - start - sum(compiling), 6)
+        seconds = perf_counter() - start
+    return result, round(seconds - sum(compiling), 6)
 
 
 def _same(x: Any) -> Any:

@@ -18,7 +18,7 @@ from swarmkit.report.tables import Bold, cell_text, latex, write_csv
 from swarmkit.study import bias
 from swarmkit.study.courses import courses, shares
 from swarmkit.study.printed import Means
-from swarmkit.study.results import Study, error, stacked
+from swarmkit.study.results import SOLVED, Study, error, stacked
 from swarmkit.study.statistics import Comparison
 from swarmkit.study.verdict import verdict
 
@@ -130,7 +130,9 @@ def _means(study: Study) -> pd.DataFrame:
     rows: dict[str, dict[str, str]] = {}
     sign = -1 if study.maximize else 1
     shown = study.shown.reindex(columns=["objective", "optimizer", "mean", "std", "failed"])
-    shown["cost"] = (sign * shown["mean"]).mask(shown["failed"] > 0)
+    is_known = shown["objective"].isin(study.runs["objective"][study.optima.notna()])
+    costs = (sign * shown["mean"]).mask(is_known & (shown["mean"].abs() < SOLVED), 0.0)
+    shown["cost"] = costs.mask(shown["failed"] > 0)
     shown["least"] = shown.groupby("objective")["cost"].transform("min")
     for name, label, mean, std, failed, cost, least in shown.itertuples(index=False):
         text = " ± ".join(filter(None, map(cell_text, (mean, std))))
