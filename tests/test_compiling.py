@@ -1,11 +1,17 @@
 """A seed fixes the run, however the kernels came to be."""
 
 import os
+import pickle
+import re
 import subprocess
 import sys
 
+import numba
 import numpy as np
 import pytest
+
+from swarmkit.optimizers.box import reflect
+from swarmkit.optimizers.rng import below, new_rng
 
 SEARCH = """
 import swarmkit as sk
@@ -50,3 +56,27 @@ def test_a_full_disk_costs_only_the_cache(tmp_path):
         resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
         print(sk.minimize(sum, [(0, 1)], "random", budget=5).nfev)"""
     assert printed(script, NUMBA_CACHE_DIR=str(tmp_path), PYTHONDONTWRITEBYTECODE="1") == "5\n"
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="has no pseudo-terminal")
+def test_workers_share_the_compiling_and_a_terminal_is_told_once(tmp_path):
+    script = "import swarmkit as sk; sk.compare('sphere:2', 'random', workers=2, progress=False)"
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path), "NUMBA_DEBUG_CACHE": "1"}
+    for notices in 1, 0:
+        reader, terminal = os.openpty()
+        command = [sys.executable, "-c", script]
+        log = subprocess.check_output(command, env=environment, stderr=terminal, text=True)
+        os.write(terminal, b"\n")
+        assert os.read(reader, 9999).count(b"compiling, once") == notices
+        saved = re.findall(r"data saved to (\S+)", log)
+        assert len(saved) == len(set(saved)) >= notices
+        os.close(reader), os.close(terminal)
+
+
+def test_a_users_kernel_can_call_ours():
+    @numba.njit
+    def roll(rng):
+        return below(rng, n=6), reflect(1.25)
+
+    assert roll(new_rng(0)) == (below(new_rng(0), 6), 0.75)
+    assert pickle.loads(pickle.dumps(below)) is below

@@ -1,16 +1,13 @@
-"""The decorators that compile the project's numba kernels.
+"""The decorators that compile the project's numba kernels."""
 
-A kernel gives the same digits in every process, whatever was compiled or cached before it. That
-takes two settings. Each kernel states its own `fastmath`, or it would inherit that of its first
-caller. And each is inlined into its callers: otherwise a call may reach either of two copies, whose
-reordered sums round differently.
-"""
+# mypy: disable-error-code="no-untyped-call"
 
+import gc
 import sys
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from functools import cache, wraps
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cache, cached_property
 from pathlib import Path
 from time import perf_counter
 from typing import Any, TypeVar, cast
@@ -18,9 +15,18 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 from numba.core import event
+from numba.core.caching import FunctionCache
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.registry import CPUDispatcher
 from numba.extending import is_jitted
 
+from swarmkit._core import notice
+from swarmkit._core.linking import Pipeline, as_part
+
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+_RULES = Path(__file__), Path(__file__).with_name("linking.py")
+_PATIENCE = 60  # seconds for another process to compile a kernel
 
 
 def kernel(function: Function) -> Function:
@@ -45,7 +51,7 @@ def _without_counts() -> dict[str, bool]:
         from numba.core.compiler import Flags
         from numba.core.cpu import CPUTargetOptions
 
-        CPUTargetOptions.parse_as_flags(Flags(), option := {"_nrt": False})  # type: ignore[no-untyped-call]
+        CPUTargetOptions.parse_as_flags(Flags(), option := {"_nrt": False})
     except Exception:
         return {}
     return option
@@ -62,31 +68,67 @@ def _compile(function: Function, **own: Any) -> Function:
     # numba names a cache file after the function, and checks only that function's own file. With
     # this suffix, an edit or upgrade of a kernel that it calls in another file is noticed too.
     function.__qualname__ += f"_{_stamp(function.__module__):08x}"
-    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-    options |= {"fastmath": False, "forceinline": True, **own}
-    try:
-        compiled: Any = numba.njit(cache=True, **options)(function)
-    except (RuntimeError, OSError):  # no cache folder is writable
-        return cast(Function, numba.njit(**options)(function))
-    with suppress(AttributeError):  # numba has no public way to outlive a full disk
-        compiled._cache.save_overload = _forgiving(compiled._cache.save_overload)
-    return cast(Function, compiled)
+    # Each states its own `fastmath`, or it would inherit that of its caller.
+    options: dict[str, Any] = {"nopython": True, "nogil": True, "error_model": "numpy"}
+    options |= {"no_cfunc_wrapper": True, "fastmath": False, **own}
+    return cast(Function, _Kernel(function, options))
 
 
-def _forgiving(save: Callable[..., None]) -> Callable[..., None]:
-    @wraps(save)
-    def attempt(*arguments: Any) -> None:
-        with suppress(OSError):
-            save(*arguments)
+class _Kernel(CPUDispatcher):
+    """What `numba.njit` makes, but compiled in one piece, and by one process at a time."""
 
-    return attempt
+    def __init__(self, function: Callable[..., Any], options: dict[str, Any]) -> None:
+        super().__init__(function, targetoptions=options, pipeline_class=Pipeline)
+        self._held = ExitStack()
+        with suppress(RuntimeError, OSError):  # no cache folder is writable
+            self._cache = _SharedCache(function, self._held)
+
+    @cached_property
+    def _numba_type_(self) -> Any:
+        part = as_part(self.py_func, self.targetoptions)
+        self.typingctx.refresh()
+        return self.typingctx.resolve_value_type(part)
+
+    def __reduce__(self) -> Any:
+        return self.py_func.__name__
+
+    def compile(self, sig: Any) -> Any:
+        with global_compiler_lock, self._held:
+            if gc.isenabled():  # it would walk numba's many objects again and again
+                gc.disable()
+                self._held.callback(gc.enable)
+            return super().compile(sig)
+
+
+class _SharedCache(FunctionCache):
+    """On a miss it takes a lock, so that other processes wait for this one's result."""
+
+    def __init__(self, function: Callable[..., Any], held: ExitStack) -> None:
+        super().__init__(function)
+        self._held, self._lock = held, Path(self.cache_path, f"{function.__qualname__}.lock")
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        if found := super().load_overload(sig, target_context):
+            return found
+        from filelock import FileLock
+
+        notice.give()
+        with suppress(OSError, NotImplementedError):  # such as a timeout; then it compiles its own
+            self._held.enter_context(FileLock(self._lock, timeout=_PATIENCE))
+        return super().load_overload(sig, target_context)
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with suppress(OSError):  # a full disk
+            super().save_overload(sig, data)
 
 
 @cache
 def _stamp(module: str) -> int:
-    """A checksum of `module`, of the files whose kernels it imports, and of this one."""
+    """A checksum of `module`, of the files whose kernels it imports, and of how we compile."""
     names = vars(sys.modules[module])
-    stamp = zlib.crc32(Path(__file__).read_bytes() + Path(names["__file__"]).read_bytes())
+    stamp = zlib.crc32(
+        b"".join(map(Path.read_bytes, _RULES)) + Path(names["__file__"]).read_bytes()
+    )
     for home in sorted({each.__module__ for each in names.values() if is_jitted(each)} - {module}):
         stamp = zlib.crc32(_stamp(home).to_bytes(4), stamp)
     return stamp

@@ -52,11 +52,10 @@ def _add_four(out: Floats, i: int, j: int, s0: float, s1: float, s2: float, s3: 
 
 
 @fast_kernel
-def products(a: Floats, rows: Ints, b: Floats, lower: bool | np.bool_) -> Floats:
+def products(a: Floats, rows: Ints, b: Floats, lower: bool) -> Floats:
     """a[rows] @ b.T, or with `lower` just its lower triangle, in a padded array.
 
-    Sixteen sums at a time stay in registers. Rows past the end repeat the last one. Pass
-    `np.True_` or `np.False_` from a kernel: numba would compile it again for each plain literal.
+    Sixteen sums at a time stay in registers. Rows past the end repeat the last one.
     """
     last_a, last_b = len(rows) - 1, len(b) - 1
     out = np.zeros((padded(len(rows)), padded(len(b))))

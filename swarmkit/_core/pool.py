@@ -17,7 +17,7 @@ import cloudpickle
 import loky
 import psutil
 
-from swarmkit._core import checks
+from swarmkit._core import checks, notice
 from swarmkit._core.workers import Raised, Shipped, WorkerLost
 
 _POLL = 0.05  # seconds between checks that the process at the other end still lives
@@ -55,8 +55,9 @@ class Pool:
         future: Future[Any] = Future()
         self._tasks.put((future, argument))
         if len(self._lanes) < self._workers:
-            self._lanes.append(threading.Thread(target=self._serve, daemon=True))
-            self._lanes[-1].start()
+            lane = threading.Thread(target=self._serve, args=[len(self._lanes)], daemon=True)
+            self._lanes.append(lane)
+            lane.start()
         return future
 
     def __enter__(self) -> Self:
@@ -69,9 +70,12 @@ class Pool:
         for lane in self._lanes:
             lane.join()
 
-    def _serve(self) -> None:
+    def _serve(self, number: int) -> None:
         """Feed one worker, so that it is known which task a death or a timeout belongs to."""
-        worker = _Worker(self._function, max(cores() // self._workers, 1), self._closed)
+        threads = str(max(cores() // self._workers, 1))
+        names = [f"{library}_NUM_THREADS" for library in _THREAD_LIMITS]
+        limits = {name: os.environ.get(name, threads) for name in names}
+        worker = _Worker(self._function, limits | notice.environment(number), self._closed)
         for future, argument in iter(self._tasks.get, None):
             if self._closed.is_set():
                 future.cancel()
@@ -90,10 +94,10 @@ class _Worker:
     loky's executor can neither end one task nor tell which one killed a worker.
     """
 
-    def __init__(self, function: Shipped, threads: int, closed: threading.Event) -> None:
-        self._function, self._closed = function, closed
-        names = [f"{library}_NUM_THREADS" for library in _THREAD_LIMITS]
-        self._environment = {name: os.environ.get(name, str(threads)) for name in names}
+    def __init__(
+        self, function: Shipped, environment: dict[str, str], closed: threading.Event
+    ) -> None:
+        self._function, self._environment, self._closed = function, environment, closed
         self._process: Any = None
 
     def call(self, argument: Any, timeout: float) -> Any:

@@ -58,7 +58,7 @@ def sample(
     for k in range(size):
         for i in range(n):
             z[k, i] = normal(rng)
-    steps = z if len(factor) == 1 else products(z, np.arange(size), factor, np.False_)
+    steps = z if len(factor) == 1 else products(z, np.arange(size), factor, False)
     for k in range(size):
         for i in range(n):
             y[k, i] = steps[k, i] * factor[0, i] if len(factor) == 1 else steps[k, i]
@@ -147,7 +147,7 @@ def _move(
         mean[i] += sigma * y_w[i]
         p_sigma[i] = (1 - c_sigma) * p_sigma[i] + gain * z_w[i]
     length = math.sqrt(dot(p_sigma, p_sigma, n))
-    settled = math.sqrt(1 - (1 - c_sigma) ** (2 * generation))
+    settled = math.sqrt(1 - (1 - c_sigma) ** (2.0 * generation))
     h_sigma = length / settled < (1.4 + 2 / (n + 1)) * rates.chi
     gain = h_sigma * math.sqrt(c_c * (2 - c_c) * rates.mu_eff)
     for i in range(n):
@@ -183,7 +183,7 @@ def _reshape(
         for i in range(n):
             covariance[0, i] = keep * covariance[0, i] + dot(steps[i], shares[i], steps.shape[1])
         return
-    update = products(steps, np.arange(n), shares, np.True_)
+    update = products(steps, np.arange(n), shares, True)
     for i in range(n):
         for j in range(covariance.shape[1]):
             covariance[i, j] = keep * covariance[i, j] + update[i, j] if j <= i else 0.0

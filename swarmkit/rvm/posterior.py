@@ -201,7 +201,7 @@ def weighted(design: Floats, columns: Ints, curvature: Floats) -> Floats:
 @fast_kernel
 def gram(design: Floats, columns: Ints, curvature: Floats) -> Floats:
     """The lower triangle of Φ'BΦ for the given columns."""
-    return products(design, columns, weighted(design, columns, curvature), np.True_)
+    return products(design, columns, weighted(design, columns, curvature), True)
 
 
 @fast_kernel

@@ -35,12 +35,10 @@ def sparsities(data: Data, posterior: Posterior, memory: Memory) -> Floats:
     design, columns = data.design, posterior.model.columns
     everything = np.arange(len(design))
     if data.classify:
-        shared = products(
-            design, everything, weighted(design, columns, posterior.curvature), np.False_
-        )
+        shared = products(design, everything, weighted(design, columns, posterior.curvature), False)
     else:
         shared = _recall(data, posterior, memory)
-    explained = products(shared, everything, invert(posterior.factor, len(columns)), np.False_)
+    explained = products(shared, everything, invert(posterior.factor, len(columns)), False)
     result = np.empty(len(design))
     for j in range(len(design)):
         column, whole = design[j], 0.0
@@ -74,7 +72,7 @@ def _recall(data: Data, posterior: Posterior, memory: Memory) -> Floats:
             count += 1
     if count:
         block = weighted(design, new[:count], data.weights)
-        inner = products(design, np.arange(len(design)), block, np.False_)
+        inner = products(design, np.arange(len(design)), block, False)
         for j in range(len(design)):
             for k in range(count):
                 memory.inner[new[k], j] = inner[j, k]

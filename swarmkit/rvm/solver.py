@@ -18,11 +18,12 @@ _SHORTLIST = 16
 _SCAN_SERVES = 4  # rounds
 _FALLS_ALLOWED = 8
 _DEEPEST_FALL = 2.0  # for each column; deeper, the approximation has broken down, as at an outlier
+_NO_MODEL = Model(np.zeros(0, np.int64), np.zeros(0), np.zeros(0), 0.0)
 
 
 def solve(data: Data, model: Model | None, tolerance: float | None) -> Posterior:
     """Raise the evidence until no single step gains more than `tolerance`."""
-    model = model or first_model(data)
+    model = model or _NO_MODEL
     tolerance = float(tolerance or (CLASS_TOLERANCE if data.classify else VALUE_TOLERANCE))
     memory, falls = new_memory(data), np.array([_FALLS_ALLOWED])
     scans = 1 + 10_000_000 // data.design.size  # back to Python often enough to answer Ctrl-C
@@ -44,6 +45,7 @@ def _climb(
     is taken back and tried with fewer steps, and a column whose single step fails is barred. So
     the climb cannot cycle.
     """
+    model = model if len(model.columns) else first_model(data)
     posterior = infer(data, model, _PRECISION * tolerance)
     barred, sparsity = np.zeros(len(data.design), np.bool_), np.empty(len(data.design))
     sparsity[:] = np.inf  # the first round only prunes the start

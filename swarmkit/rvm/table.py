@@ -42,10 +42,8 @@ def new_table(data: Data, posterior: Posterior, columns: Ints, steps: int) -> Ta
     design, model = data.design, posterior.model
     used, size = len(model.columns), len(columns)
     root = invert(posterior.factor, used)
-    inner = products(
-        design, columns[used:], weighted(design, columns, posterior.curvature), np.False_
-    )
-    explained = products(inner, np.arange(size - used), root, np.False_)
+    inner = products(design, columns[used:], weighted(design, columns, posterior.curvature), False)
+    explained = products(inner, np.arange(size - used), root, False)
     last, floors, diagonal = np.zeros(padded(size)), np.zeros(size), np.zeros(padded(size))
     base, changes = np.zeros((size, padded(size))), np.zeros((used + steps, padded(size)))
     slope = slopes(design, model, posterior.residual)
