@@ -44,7 +44,7 @@ def test_busy(figure, name):
     sk.minimize(objective, None, name, budget=800, batch=WORKERS, **options)  # loads the kernels
     start = time.perf_counter()
     result = sk.minimize(
-        slow(objective.function), objective.space, name, budget=800, workers=WORKERS, **options
+        slow(objective), objective.space, name, budget=800, workers=WORKERS, **options
     )
     figure(busy=result.trials.seconds.sum() / WORKERS / (time.perf_counter() - start))
 

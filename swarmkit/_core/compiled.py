@@ -58,8 +58,8 @@ def _without_counts() -> dict[str, bool]:
 
 
 def inline_kernel(function: Function) -> Function:
-    """Compile into each caller: for a few lines that take arrays inside a hot loop."""
-    return _compile(function, inline="always")
+    """Compile into each caller: for a few lines inside a hot loop."""
+    return _compile(function, forceinline=True)
 
 
 def _compile(function: Function, **own: Any) -> Function:

@@ -97,11 +97,15 @@ def cholesky(matrix: Floats, diagonal: Floats) -> float:
         pivot = max(whole - dot(matrix[j], matrix[j], j), 1e-14 * whole)
         scale = matrix[j, j] = 1 / np.sqrt(pivot)
         log_determinant += np.log(pivot)
-        for i in range(j + 1, len(diagonal)):
-            entry = matrix[i, j]
+        last = len(diagonal) - 1
+        for a in range(j + 1, last + 1, 4):  # four rows at a time; past the end, the last again
+            b, c, d = min(a + 1, last), min(a + 2, last), min(a + 3, last)
+            p, q, r, s = matrix[a, j], matrix[b, j], matrix[c, j], matrix[d, j]
+            a0, b0, c0, d0, pivots = matrix[a], matrix[b], matrix[c], matrix[d], matrix[j]
             for k in range(j):
-                entry -= matrix[i, k] * matrix[j, k]
-            matrix[i, j] = entry * scale
+                x = pivots[k]
+                p, q, r, s = p - a0[k] * x, q - b0[k] * x, r - c0[k] * x, s - d0[k] * x
+            a0[j], b0[j], c0[j], d0[j] = p * scale, q * scale, r * scale, s * scale
     return log_determinant
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from swarmkit._core.arrays import Floats
-from swarmkit._core.compiled import kernel
+from swarmkit._core.compiled import inline_kernel, kernel
 from swarmkit._core.keys import STRIDE, scramble
 
 Rng = NDArray[np.uint64]
@@ -70,7 +70,7 @@ def fill_uniform(rng: Rng, out: Floats) -> None:
     rng[0] = counter
 
 
-@kernel
+@inline_kernel
 def _normal_at(counter: np.uint64) -> float:
     bits = scramble(counter)
     layer = bits & np.uint64(_LAYERS - 1)
@@ -105,7 +105,7 @@ def _normal_tail(bits: np.uint64) -> float:
         bits = scramble(bits + STRIDE)
 
 
-@kernel
+@inline_kernel
 def normal(rng: Rng) -> float:
     """A standard normal number."""
     rng[0] += STRIDE

@@ -89,9 +89,8 @@ class Population(ABC):
         if not self.spent:
             fill_uniform(self.rng, self.trials)
             return self.trials
-        order = ranked(self.costs, self.violations)
         _breed(
-            self.rng, self.members, order, self.archive, self.archived,
+            self.rng, self.members, self.costs, self.violations, self.archive, self.archived,
             self.memory, self.controls, self.trials, *self.rules(self.spent / self.budget),
         )  # fmt: skip
         if self.hops:
@@ -144,11 +143,12 @@ class Shade(Optimizer[Population]):
         state.learn(scored)
 
 
-@light_kernel
+@kernel
 def _breed(
     rng: Rng,
     members: Floats,
-    order: Ints,
+    costs: Floats,
+    violations: Floats,
     archive: Floats,
     archived: int,
     memory: Floats,
@@ -162,7 +162,7 @@ def _breed(
 ) -> None:
     """current-to-pbest/1 with binomial crossover: v = x + pull F (pbest - x) + F (a - b)."""
     size, dim = trials.shape
-    leaders = max(2, round(size * elite))
+    order, leaders = ranked(costs, violations), max(2, round(size * elite))
     fill_uniform(rng, trials)
     chances = trials  # each is read just before its gene is written
     for row in range(size):

@@ -6,8 +6,10 @@ from swarmkit._core.arrays import Floats, Ints
 from swarmkit._core.compiled import fast_kernel
 from swarmkit._core.linalg import LANES
 from swarmkit.rvm.kernels import Basis
+from swarmkit.rvm.posterior import Data
 
 _BLOCK = 200_000  # kernel values computed at a time
+_ROUNDING = 1e-14  # of inner products of columns of length 1
 
 
 def build_design(basis: Basis, candidates: Ints, rows: Ints) -> tuple[Floats, Floats, Floats]:
@@ -21,6 +23,25 @@ def build_design(basis: Basis, candidates: Ints, rows: Ints) -> tuple[Floats, Fl
         block = basis(candidates[start : start + step], rows)
         _standardise(*block, design, means, scales, 1 + start)
     return design, means, scales
+
+
+def condensed(data: Data) -> Data:
+    """A regression with at most a row for each column, and the same inner products.
+
+    Those are all that its evidence depends on. The design is overwritten.
+    """
+    from scipy.linalg.lapack import dpstrf
+
+    design, roots = data.design, np.sqrt(data.weights)
+    design *= roots
+    targets = np.pad(data.targets, (0, len(roots) - data.rows)) * roots / data.rows**0.5
+    shared = design @ targets
+    inner = np.block([[design @ design.T, shared[:, None]], [shared, targets @ targets]])
+    factor, order, rank, _ = dpstrf(inner, tol=_ROUNDING, lower=True)
+    rows = np.zeros((len(inner), -(-rank // LANES) * LANES))
+    rows[order - 1, :rank] = np.tril(factor)[:, :rank]
+    weights, targets = 1.0 * (np.arange(rows.shape[1]) < rank), rows[-1, :rank] * data.rows**0.5
+    return data._replace(design=rows[:-1], targets=targets, weights=weights)
 
 
 @fast_kernel
@@ -37,13 +58,16 @@ def _standardise(
     for j in range(len(vectors)):
         source, column, total = values[vectors[j]], design[first + j], 0.0
         for i in range(count):
-            column[i] = value = source[np.uint64(rows[i])]
-            total += value
+            column[i] = source[np.uint64(rows[i])]
+        for i in range(count):  # by itself, this loop vectorises
+            total += column[i]
         mean, squares = total / count, 0.0
         for i in range(count):
             squares += (column[i] - mean) ** 2
         # A column that is constant but for rounding becomes 0, which the solver never picks.
         scale = 1 / np.sqrt(squares) if squares > max(1e-24 * count * mean**2, 1e-300) else 0.0
-        for i in range(len(column)):
-            column[i] = (column[i] - mean) * scale if i < count else 0.0
+        for i in range(count):
+            column[i] = (column[i] - mean) * scale
+        for i in range(count, len(column)):
+            column[i] = 0.0
         means[first + j], scales[first + j] = mean, scale

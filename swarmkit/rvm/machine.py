@@ -8,7 +8,7 @@ import numpy as np
 from swarmkit._core.arrays import Floats, Ints
 from swarmkit._core.compiled import fast_kernel
 from swarmkit._core.linalg import invert
-from swarmkit.rvm.design import build_design
+from swarmkit.rvm.design import build_design, condensed
 from swarmkit.rvm.kernels import Basis
 from swarmkit.rvm.limits import ALL_CANDIDATES, FIRST_POOL, SECOND_POOL
 from swarmkit.rvm.posterior import Data, Model, Posterior
@@ -117,9 +117,10 @@ def _fit_pool(
     design, means, scales = build_design(basis, task.candidates[:pool], task.rows)
     weights = np.zeros(design.shape[1])
     weights[: len(task.rows)] = task.weights
-    posterior = solve(
-        Data(design, task.targets, task.classify, weights, task.noise), start, tolerance
-    )
+    data = Data(design, task.targets, task.classify, weights, task.noise, len(task.rows))
+    if start and not task.classify and len(task.rows) > 2 * len(design):
+        data = condensed(data)
+    posterior = solve(data, start, tolerance)
     used = posterior.model.columns
     return Fit(posterior, task.candidates[used[1:] - 1], means[used], scales[used])
 

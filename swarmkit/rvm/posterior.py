@@ -22,7 +22,8 @@ class Data(NamedTuple):
 
     Its rows have length 1, are padded with zeros, and but for the bias are centred. `targets` are
     +1 and -1 for classes, and are standardised for regression. The rows' `weights` are
-    padded too. `noise` is a regression's fixed variance, or 0 to estimate it.
+    padded too. `noise` is a regression's fixed variance, or 0 to estimate it. `rows` is how
+    many there are, or were before they were condensed.
     """
 
     design: Floats
@@ -30,6 +31,7 @@ class Data(NamedTuple):
     classify: bool
     weights: Floats
     noise: float
+    rows: int
 
 
 class Model(NamedTuple):
@@ -120,9 +122,9 @@ def _log_posterior(data: Data, model: Model, curvature: Floats, residual: Floats
 def _gaussian(data: Data, guess: Model, tolerance: float) -> Posterior:
     """The exact posterior of a regression, with the noise re-estimated until it settles."""
     design, targets, (columns, alpha, _, noise) = data.design, data.targets, guess
-    rows, size = len(targets), len(columns)
+    rows, size = data.rows, len(columns)
     curvature, residual = data.weights.copy(), np.zeros(design.shape[1])
-    for i in range(rows):
+    for i in range(len(targets)):
         residual[i] = data.weights[i] * targets[i]
     inner, right = gram(design, columns, curvature), correlations(design, columns, residual)
     noise = data.noise or noise
@@ -132,7 +134,7 @@ def _gaussian(data: Data, guess: Model, tolerance: float) -> Posterior:
         log_determinant = cholesky(factor, alpha)
         model = Model(columns, alpha, solve(factor, right * beta), noise)
         latent, error = outputs(design, model), 0.0
-        for i in range(rows):
+        for i in range(len(targets)):
             curvature[i] = beta * data.weights[i]
             residual[i] = curvature[i] * (targets[i] - latent[i])
             error += data.weights[i] * (targets[i] - latent[i]) ** 2

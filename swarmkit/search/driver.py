@@ -192,7 +192,7 @@ class Driver:
     @property
     def has_errand(self) -> bool:
         """Whether points that no algorithm proposed are yet to be scored."""
-        return bool(self._errand and not self.reason)
+        return self._errand is not None
 
     def stop(self, reason: Reason) -> None:
         """End the search, unless it has already ended for another reason."""

@@ -26,11 +26,11 @@ class Meter:
     """Stands between an outside solver and the driver.
 
     Args:
-        advance: Takes one turn of the search's loop.
+        score: Runs the search's loop until the driver has no errand.
     """
 
-    def __init__(self, driver: Driver, advance: Callable[[], None]) -> None:
-        self._driver, self._advance, self._space = driver, advance, driver.space.unscaled
+    def __init__(self, driver: Driver, score: Callable[[], None]) -> None:
+        self._driver, self._score, self._space = driver, score, driver.space.unscaled
         self._fault: BaseException | None = None
         self._outcome = lru_cache(2 * self._space.dim + 4)(self._new_outcome)
 
@@ -87,8 +87,7 @@ class Meter:
             space.decode(np.nan_to_num(points).clip(*space.box), values)
         batch = driver.offer(values)
         try:
-            while driver.has_errand:
-                self._advance()
+            self._score()
         except BaseException as error:
             self._fault = error
             raise _Over from error

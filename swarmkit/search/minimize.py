@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import Executor
 from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import partial
 from os import PathLike
 from typing import Any, Literal
 
@@ -171,23 +172,23 @@ def _run(
     """Keep `ahead` single trials under way or, if that is 0, one whole generation."""
     most, room = (1, ahead) if ahead else (math.inf, 1)
 
-    def advance() -> None:
-        while driver.pending < room and (trials := driver.propose(most)):
-            evaluator.submit(trials)
-        if driver.pending and (trials := evaluator.completed(driver.clock.deadline)):
-            driver.accept(trials)
-            if evaluator.streak >= max_failures:
-                driver.stop("failures")
-            if idleness and not evaluator.replaying:
-                idleness.add(trials)
-            if callback and not evaluator.replaying and _asks_to_stop(callback, driver.result):
-                driver.stop("callback")
+    def work(errands_only: bool) -> None:
+        while not driver.reason and (not errands_only or driver.has_errand):
+            while driver.pending < room and (trials := driver.propose(most)):
+                evaluator.submit(trials)
+            if driver.pending and (trials := evaluator.completed(driver.clock.deadline)):
+                driver.accept(trials)
+                if evaluator.streak >= max_failures:
+                    driver.stop("failures")
+                if idleness and not evaluator.replaying:
+                    idleness.add(trials)
+                if callback and not evaluator.replaying and _asks_to_stop(callback, driver.result):
+                    driver.stop("callback")
 
     try:
         if isinstance(driver.optimizer, External):
-            Meter(driver, advance).run(driver.optimizer)
-        while not driver.reason:
-            advance()
+            Meter(driver, partial(work, errands_only=True)).run(driver.optimizer)
+        work(errands_only=False)
     except BaseException as error:
         driver.stop("interrupted")
         _attach(error, _gathered(driver, evaluator))

@@ -239,6 +239,8 @@ def error(values: Any, optima: Any) -> Any:
 
 def stacked(comparisons: Mapping[str, Comparison]) -> pd.DataFrame:
     """The tables of several objectives' comparisons, as one."""
-    tables = {name: comparison.table() for name, comparison in comparisons.items()}
+    tables = {
+        name: comparison.table() for name, comparison in comparisons.items() if comparison.pairs
+    }
     tables = tables or {"": Comparison({}, []).table()}
     return pd.concat(tables, names=["objective"]).reset_index(level=0).reset_index(drop=True)

@@ -10,7 +10,7 @@ from sklearn.datasets import load_diabetes, make_friedman1
 from sklearn.preprocessing import scale
 
 from swarmkit.rvm import solver, table
-from swarmkit.rvm.design import build_design
+from swarmkit.rvm.design import build_design, condensed
 from swarmkit.rvm.kernels import Kernel
 from swarmkit.rvm.posterior import Data
 from swarmkit.rvm.tasks import first_twins, plan
@@ -66,6 +66,7 @@ class Oracle:
             task.classify,
             (np.arange(design.shape[1]) < len(task.rows)) * 1.0,
             0.0,
+            len(X),
         )
         self.posterior = solver.solve(self.data, None, None)
         self.model = self.posterior.model
@@ -187,3 +188,19 @@ def test_the_step_table_equals_direct_inversion_after_each_change(make, random):
         new = np.inf if inside[j] and random.random() < 0.5 else random.uniform(0.001, 1)
         table.change(swept, count, j, alpha[j], new)
         alpha[j] = new
+
+
+@pytest.mark.parametrize("width", [0.5, 30])
+def test_condensed_rows_give_the_same_posterior(width):
+    rng = np.random.default_rng(0)
+    X, weights = rng.normal(size=(400, 3)), rng.uniform(0.5, 2, 400)
+    targets, rows = scale(np.sin(X[:, 0]) + rng.normal(0, 0.1, 400)), np.arange(400)
+    design, *_ = build_design(Kernel().between(X, X, width), rows[:60], rows)
+    data = Data(design, targets, False, weights, 0.0, 400)
+    whole = solver.solve(data, None, None)
+    small = condensed(data._replace(design=design.copy()))
+    short = solver.infer(small, whole.model, 1e-9)
+    assert len(small.targets) <= 62
+    assert short.evidence == pytest.approx(whole.evidence, abs=1e-2)
+    assert short.model.noise == pytest.approx(whole.model.noise, rel=1e-3)
+    assert short.model.weights == pytest.approx(whole.model.weights, rel=1e-2, abs=1e-6)
