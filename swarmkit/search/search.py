@@ -139,6 +139,8 @@ class Search:
 
     def _write_off(self, strangers: int) -> None:
         """A new point may be one that was out and has been rounded, so it frees a place."""
+        if not (strangers or self._written_off):
+            return
         out = sum(len(trials.values) for trials in self._out)
         count = min(self._written_off + strangers, out)
         self._driver.write_off(count - self._written_off)

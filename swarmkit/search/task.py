@@ -1,7 +1,7 @@
 """The user's function and constraints as one thing that scores points, here or in a worker."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from numbers import Number
@@ -155,7 +155,15 @@ class Task:
         ):
             trials.costs, trials.violations = costs, np.zeros(size)
             return
-        rows = _unstacked(results, size) if isinstance(results, Outcome) else _rows(results, size)
+        if not isinstance(results, Outcome):
+            rows = _rows(results, size)
+        elif is_plain and (costs := _plain_costs(results.cost, size)) is not None:
+            trials.costs, trials.details = costs, (stack := _Stack(results, size))
+            trials.violations = stack.violations(self.tolerance)
+            return
+        else:
+            parts = zip(_rows(results.cost, size), _Stack(results, size), strict=True)
+            rows = [Outcome(cost, *each[:2], each.info) for cost, each in parts]
         _put_all(trials, [*map(self.read, rows, limits or [NO_DETAILS] * size)])
 
 
@@ -184,15 +192,35 @@ def _rows(results: Any, size: int) -> list[Any]:
     return rows
 
 
-def _unstacked(outcome: Outcome, size: int) -> list[Outcome]:
-    """An `Outcome` for each point."""
-    limits = [_block(part, size).tolist() for part in (outcome.constraints, outcome.equalities)]
-    facts = {
-        name: _rows(value, size) if np.ndim(value) else [value] * size
-        for name, value in (outcome.info or {}).items()
-    }
-    infos = [{name: facts[name][row] for name in facts} or None for row in range(size)]
-    return [*map(Outcome, _rows(outcome.cost, size), *limits, infos)]
+class _Stack:
+    """The `Details` of each row of an `Outcome` of arrays, made only when they are asked for."""
+
+    def __init__(self, outcome: Outcome, size: int) -> None:
+        self._below = _block(outcome.constraints, size)
+        self._exact = _block(outcome.equalities, size)
+        self._facts = {
+            name: _rows(value, size) if np.ndim(value) else [value] * size
+            for name, value in (outcome.info or {}).items()
+        }
+
+    def __len__(self) -> int:
+        return len(self._below)
+
+    def __getitem__(self, row: int) -> Details:
+        info = {name: values[row] for name, values in self._facts.items()} or None
+        return Details(self._below[row].tolist(), self._exact[row].tolist(), (), info)
+
+    def __iter__(self) -> Iterator[Details]:
+        return map(self.__getitem__, range(len(self)))
+
+    def violations(self, tolerance: float) -> Floats:
+        """Each row's, summed in the order of a single point's."""
+        missed = np.zeros((2, len(self)))
+        for total, block in zip(missed, (self._below, abs(self._exact) - tolerance), strict=True):
+            if block.size:
+                total += np.maximum(block, 0.0).cumsum(axis=1)[:, -1]
+        violations: Floats = np.fmin(missed[0] + missed[1], math.inf)  # NaN becomes infinite
+        return violations
 
 
 def _block(given: Any, size: int) -> Floats:
@@ -204,7 +232,8 @@ def _block(given: Any, size: int) -> Floats:
                 f"the constraints of {size} points are an array with {size} rows, or a list of "
                 f"such arrays; found the shape {np.shape(block)}"
             )
-        blocks.append(np.reshape(listed(block), (size, -1)))
+        is_usual = type(block) is np.ndarray and block.dtype is _FLOAT
+        blocks.append(np.reshape(block if is_usual else listed(block), (size, -1)))
     return np.hstack(blocks)
 
 
