@@ -35,7 +35,7 @@ def report(
 
     from swarmkit._core.outputs import Outputs
     from swarmkit.cli.study_output import show
-    from swarmkit.study.external import read_study
+    from swarmkit.study.imported import read_study
     from swarmkit.study.publish import write_report
     from swarmkit.tables.layout import Layout
 

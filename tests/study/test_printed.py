@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from swarmkit.study.external import read_study
+from swarmkit.study.imported import read_study
 
 EXPECTED = [["F1", "A", 68.4, 7.1], ["F1", "B", 1.2e-3, 4e-4]]
 EXPECTED += [["F2", "A", -3.0, 0.0], ["F2", "B", 1500.0, 20.0]]

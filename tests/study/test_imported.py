@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import swarmkit as sk
-from swarmkit.study.external import read_study
+from swarmkit.study.imported import read_study
 
 
 def read(text, history=None, maximize=False, **options):
