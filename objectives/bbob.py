@@ -39,7 +39,7 @@ def bbob(dim: int = 10, seed: int = 0, function: int = 1, instance: int | None =
     )
 
 
-bbob.suite = {f"f{n}": {"function": n} for n in range(1, FUNCTIONS + 1)}  # type: ignore[attr-defined]
+vars(bbob)["suite"] = {f"f{n}": {"function": n} for n in range(1, FUNCTIONS + 1)}
 
 
 @dataclass(frozen=True)

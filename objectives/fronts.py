@@ -47,8 +47,8 @@ def dtlz(
     return _objective(_dtlz, function, goals, dim, seed if shift else None, 0.5 * (function < 6))
 
 
-zdt.suite = {f"zdt{n}": {"function": n} for n in ZDT}  # type: ignore[attr-defined]
-dtlz.suite = {f"dtlz{n}": {"function": n} for n in DTLZ}  # type: ignore[attr-defined]
+vars(zdt)["suite"] = {f"zdt{n}": {"function": n} for n in ZDT}
+vars(dtlz)["suite"] = {f"dtlz{n}": {"function": n} for n in DTLZ}
 
 Family = Callable[[int, Floats, Floats], Floats]
 

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from swarmkit._core.arrays import Floats, Ints
 from swarmkit.objective import Objective, Score
-from swarmkit.rvm.fitness import Fitness, Measure, rounded
+from swarmkit.rvm.fitness import KERNEL, VOTE, Fitness, Measure, rounded
 from swarmkit.rvm.kernels import checked_width
 from swarmkit.rvm.limits import check_classes, check_rows
 from swarmkit.rvm.machine import train
@@ -61,7 +61,7 @@ def rvm(
     twins = first_twins(features)
     if scale:
         features = np.asarray(fitted_scaler(features[training]).transform(features))
-    fitness = Fitness(features[training], numbers[training], classes, splits, multiclass="sum")
+    fitness = Fitness(features[training], numbers[training], classes, splits)
     count, is_single = features.shape[1], not (per_feature or select or goals > 1)
     chosen = {
         "features": Bits(count),
@@ -140,12 +140,12 @@ class _Holdout:
     numbers: Ints
 
     def __call__(self, point: Any) -> float:
-        known, kernel, classes = self.fitness.features, self.fitness.kernel, self.fitness.classes
+        known, classes = self.fitness.features, self.fitness.classes
         width = checked_width(rounded(_widths(point)), known.shape[1])
         tasks = plan(np.arange(len(known)), self.fitness.targets, classes, first_twins(known))
-        machine = train(kernel.between(known, known, width), tasks)
-        votes = Predictor.of(machine, known, kernel, width).probabilities(
-            self.features, classes, self.fitness.multiclass
+        machine = train(KERNEL.between(known, known, width), tasks)
+        votes = Predictor.of(machine, known, KERNEL, width).probabilities(
+            self.features, classes, VOTE
         )
         return float(np.mean(votes.argmax(axis=1) == self.numbers))
 

@@ -17,6 +17,7 @@ from swarmkit import registry
 from swarmkit._core.arrays import Floats
 from swarmkit.objective import Outcome
 from swarmkit.optimizers.base import Optimizer
+from swarmkit.optimizers.external import External
 from swarmkit.search.minimize import minimize
 from swarmkit.search.search import Search
 from swarmkit.space.variables import Bits, Choice, Float, Int, Permutation
@@ -31,6 +32,8 @@ def check_optimizer(optimizer: str | Optimizer[Any] | type[Optimizer[Any]]) -> N
     It also warns if the results depend on where the origin is, which breaks no contract.
     """
     instance = registry.optimizer(optimizer)
+    if isinstance(instance, External):
+        raise TypeError("an External solver runs its own loop, so this contract is not for it")
     for check in CHECKS:
         try:
             check(instance)

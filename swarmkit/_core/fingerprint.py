@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import cache, partial
+from importlib.util import find_spec
 from pathlib import Path
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
@@ -23,6 +24,8 @@ def digest(value: Any) -> str:
     elif isinstance(value, np.ndarray):
         content = value.tolist() if value.dtype.kind in "OTV" else _hash(value.tobytes())
         parts = [str(value.dtype), value.shape, content]
+    elif isinstance(value, partial):
+        parts = [value.func, value.args, value.keywords]
     elif isinstance(value, np.generic | dict):
         parts = [value.item()] if isinstance(value, np.generic) else [*value.items()]
     else:
@@ -92,6 +95,7 @@ def _is_code(part: Any) -> bool:
 def _function_parts(function: FunctionType) -> Iterator[Any]:
     steps = [*_steps(function.__code__)]
     yield _Found(ascii([(step.opname, _argument(step)) for step in steps]))
+    yield from (_own_source(step.argval) for step in steps if step.opname == "IMPORT_NAME")
     visible: Mapping[str, Any] = function.__globals__ | {
         name: cell.cell_contents
         for name, cell in zip(
@@ -106,6 +110,14 @@ def _function_parts(function: FunctionType) -> Iterator[Any]:
         values += [] if _is_installed(module.__name__) else map(vars(module).get, names)
     defaults = *(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()
     yield from map(_constant, [*values, *defaults])
+
+
+def _own_source(module: str) -> _Found | None:
+    """Of a user's module that is imported inside a function, and so may not be loaded yet."""
+    top = module.partition(".")[0]
+    spec = find_spec(top) if top and top not in {*sys.stdlib_module_names, "swarmkit"} else None
+    file = Path(spec.origin if spec and spec.origin else "")
+    return _Found(_hash(file.read_bytes())) if file.is_file() and not is_a_library(file) else None
 
 
 def _steps(code: CodeType) -> Iterator[dis.Instruction]:
@@ -131,4 +143,9 @@ def _is_installed(module: str | None) -> bool:
     """Whether a module belongs to Python, to an installed library or to swarmkit."""
     file = Path(getattr(sys.modules.get(str(module)), "__file__", None) or "")
     is_standard = str(module).partition(".")[0] in {*sys.stdlib_module_names, "swarmkit"}
-    return is_standard or bool({"site-packages", "dist-packages"} & {*file.parts})
+    return is_standard or is_a_library(file)
+
+
+def is_a_library(file: Path) -> bool:
+    """Whether a file was installed."""
+    return bool({"site-packages", "dist-packages"} & {*file.parts})

@@ -31,9 +31,8 @@ _SONAR_PANELS = {
 
 @dataclass(frozen=True, eq=False)
 class Paper:
-    """The study, and the tables that the paper draws from it."""
+    """The tables that the paper draws from its study."""
 
-    study: Study
     accuracy: pd.DataFrame
     sonar: pd.DataFrame
     claims: pd.DataFrame
@@ -72,7 +71,7 @@ def _publish(study: Study, exhibits: Exhibits) -> Paper:
         sonar=sonar,
         sonar_figure=exhibits.figure("sonar", plots.panels(sonar, "width", _SONAR_PANELS)),
     )
-    return Paper(study, accuracy, sonar, findings, verdict)
+    return Paper(accuracy, sonar, findings, verdict)
 
 
 def sonar_study(seeds: list[int]) -> pd.DataFrame:

@@ -4,7 +4,7 @@ import numpy as np
 
 from swarmkit._core.arrays import Floats, Ints
 from swarmkit._core.compiled import fast_kernel
-from swarmkit._core.linalg import LANES
+from swarmkit._core.linalg import padded
 from swarmkit.rvm.kernels import Basis
 from swarmkit.rvm.posterior import Data
 
@@ -14,7 +14,7 @@ _ROUNDING = 1e-14  # of inner products of columns of length 1
 
 def build_design(basis: Basis, candidates: Ints, rows: Ints) -> tuple[Floats, Floats, Floats]:
     """The bias and each candidate's column on these rows, then their means and scales."""
-    design = np.empty((1 + len(candidates), -(-len(rows) // LANES) * LANES))
+    design = np.empty((1 + len(candidates), padded(len(rows))))
     means, scales = np.zeros(len(design)), np.empty(len(design))
     design[0, : len(rows)] = scales[0] = len(rows) ** -0.5
     design[0, len(rows) :] = 0.0
@@ -38,7 +38,7 @@ def condensed(data: Data) -> Data:
     shared = design @ targets
     inner = np.block([[design @ design.T, shared[:, None]], [shared, targets @ targets]])
     factor, order, rank, _ = dpstrf(inner, tol=_ROUNDING, lower=True)
-    rows = np.zeros((len(inner), -(-rank // LANES) * LANES))
+    rows = np.zeros((len(inner), padded(rank)))
     rows[order - 1, :rank] = np.tril(factor)[:, :rank]
     weights, targets = 1.0 * (np.arange(rows.shape[1]) < rank), rows[-1, :rank] * data.rows**0.5
     return data._replace(design=rows[:-1], targets=targets, weights=weights)

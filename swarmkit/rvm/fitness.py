@@ -15,6 +15,8 @@ from swarmkit.rvm.votes import probabilities
 
 Key = tuple[float, ...]
 
+KERNEL, VOTE = Kernel("rbf"), "sum"  # the paper's
+
 
 class Measure(NamedTuple):
     """Means over the folds."""
@@ -35,15 +37,12 @@ class Fitness:
 
     Attributes:
         targets: Class numbers.
-        multiclass: How the pairs of classes vote.
     """
 
     features: Floats
     targets: Ints
     classes: int
     splits: list[tuple[Ints, Ints]]
-    kernel: Kernel = field(default_factory=Kernel)
-    multiclass: str = "coupling"
     measures: dict[Key, Measure] = field(default_factory=dict)
 
     def __call__(self, points: Floats) -> Floats:
@@ -60,7 +59,7 @@ class Fitness:
         """Cross-validate afresh."""
         scores, vectors = [], []
         for machine, test, odds in self._folds.fit(checked_width(widths, self.features.shape[1])):
-            guesses = probabilities(odds, self.classes, self.multiclass).argmax(axis=1)
+            guesses = probabilities(odds, self.classes, VOTE).argmax(axis=1)
             scores.append(np.count_nonzero(guesses == self.targets[test]) / len(test))
             vectors.append(len({*machine.vectors.tolist()}))
         # Rounded, so that equal counts of errors tie whatever folds they fall in.
@@ -71,4 +70,4 @@ class Fitness:
 
     @cached_property
     def _folds(self) -> Folds:
-        return Folds(self.features, self.targets, self.classes, self.splits, self.kernel)
+        return Folds(self.features, self.targets, self.classes, self.splits, KERNEL)

@@ -49,6 +49,11 @@ class Verdict:
     covariance: Floats | None = None
     remarks: list[str] = field(default_factory=list)
 
+    @property
+    def noise(self) -> float:
+        """The deviation of one draw, or 0 if that is not known."""
+        return self.stderr * math.sqrt(self.draws) if self.stderr > 0 else 0.0
+
     @classmethod
     def of(cls, archive: Archive, is_noisy: bool) -> Self:
         """The best point, by its one evaluation."""

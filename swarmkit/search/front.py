@@ -145,5 +145,5 @@ def front_of(
         maximize=tuple((archive.signs[: archive.goals] < 0).tolist()),
         _values=values,
         _space=space,
-        _noise=verdict.stderr * verdict.draws**0.5 if verdict.stderr > 0 else 0.0,
+        _noise=verdict.noise,
     )

@@ -40,11 +40,14 @@ class Meter:
         for restart in count():
             if not (room := driver.room):
                 return driver.close("budget")
+            room = max(room - driver.noise.is_unknown, 1)  # looking for noise takes one
             budget = int(room) if room < math.inf else default_budget(self._space.dim)
             bounds, before = [*map(tuple, self._space.box.T.tolist())], driver.archive.nfev
             self._outcome.cache_clear()
             try:
                 solver.solve(self, bounds, budget, derived(driver.seed, restart) % 2**31)
+            except _Over:
+                pass
             except BaseException as error:
                 # A compiled solver turns any exception into one of its own.
                 if not (self._fault or not driver.room) or isinstance(error, KeyboardInterrupt):
@@ -52,7 +55,7 @@ class Meter:
             if self._fault:
                 raise self._fault
             if driver.archive.nfev == before and not restart:
-                raise ValueError(f"{solver.name} ended without a call of the function")
+                raise ValueError(f"{solver.name} ended without a call of the function at any point")
             if driver.archive.nfev == before:  # what is left is less than one of its generations
                 return driver.close("budget")
         return None
@@ -84,7 +87,9 @@ class Meter:
             raise ValueError(f"f takes {space.dim} numbers, or rows of them, not {np.shape(x)}")
         values = np.empty(points.shape)
         if not space.decode(points, values):  # the nearest point within the bounds stands in
-            space.decode(np.nan_to_num(points).clip(*space.box), values)
+            if np.isnan(points).any():  # it has lost its way, and starts again
+                raise _Over
+            space.decode(points.clip(*space.box), values)
         batch = driver.offer(values)
         try:
             self._score()

@@ -158,7 +158,7 @@ def result_of(
         x_stderr={name: x_stderr[name] for name in x} if isinstance(x_stderr, dict) else x_stderr,
         covariance=verdict.covariance,
         _values=best.values,
-        _noise=best.stderr * best.draws**0.5 if best.stderr > 0 else 0.0,
+        _noise=best.noise,
         _steps=archive.steps,
         _sign=archive.sign,
     )

@@ -116,8 +116,7 @@ class Search:
         """Values that are refused leave their points out, to be told again."""
         try:
             self._task.read_many(values, trials)
-            if self._task.returns == "goals":
-                self._driver.archive.check(trials)
+            self._driver.archive.check(trials)
         except Exception:
             trials.clear()
             raise

@@ -146,13 +146,7 @@ class Task:
             if type(results) is np.ndarray and results.ndim == 2 and not limits:
                 trials.goals, (trials.costs, trials.violations) = results, np.zeros((2, size))
                 return
-        is_usual = (
-            type(results) is np.ndarray and results.dtype is _FLOAT and results.shape == (size,)
-        )
-        if (
-            is_plain
-            and (costs := results.copy() if is_usual else _plain_costs(results, size)) is not None
-        ):
+        if is_plain and (costs := _plain_costs(results, size)) is not None:
             trials.costs, trials.violations = costs, np.zeros(size)
             return
         if not isinstance(results, Outcome):
@@ -169,12 +163,14 @@ class Task:
 
 def _put_all(trials: Trials, readings: list[Reading]) -> None:
     costs, violations, details = zip(*readings, strict=True)
-    trials.details = [*details] if details.count(NO_DETAILS) < len(details) else None
+    trials.details = [*details] if any(each is not NO_DETAILS for each in details) else None
     trials.costs, trials.violations = np.array(costs), np.array(violations)
 
 
 def _plain_costs(results: Any, size: int) -> Floats | None:
     """A new array of costs, if the results are just numbers."""
+    if type(results) is np.ndarray and results.dtype is _FLOAT and results.shape == (size,):
+        return results.copy()
     if type(results) is list and len(results) == size:
         return np.array(results) if all(isinstance(row, float) for row in results) else None
     array = as_array(results) if hasattr(results, "__array__") else np.empty(0)

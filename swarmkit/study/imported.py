@@ -1,20 +1,19 @@
 """Results from any other tool, read from tables."""
 
-import warnings
-from collections.abc import Iterable, Mapping
-from functools import reduce
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 import pandas as pd
 
 from swarmkit import __version__
-from swarmkit.report.tables import unguard
+from swarmkit.study.means import Means
+from swarmkit.study.notation import MEAN, split_label
 from swarmkit.study.pooling import check_not_pooled
-from swarmkit.study.printed import Means, has_deviations, long_form, problem_column
+from swarmkit.study.printed import labels_of, read_printed
 from swarmkit.study.results import RUN, Study
 from swarmkit.tables.cells import listed, plain
 from swarmkit.tables.layout import AUTOMATIC, Layout
-from swarmkit.tables.table import Table, open_table
+from swarmkit.tables.table import Table, naming, open_table
 
 _VALUES = ("value", "fitness", "cost", "score", "result")
 # What each column may be called. Its own name comes first, and wins over the others.
@@ -28,6 +27,10 @@ NAMES = {
     "optimum": ("optimum",),
     "seconds": ("seconds",),
 }
+_WIDE = {
+    "optimizer": ". If each optimizer has a column, give --column objective=NAME",
+    "best": ". If each objective has a column, give --column objective=columns",
+}
 
 
 def read_study(
@@ -37,7 +40,7 @@ def read_study(
     history: Path | None = None,
     reference: str | None = None,
     columns: Mapping[str, str] | None = None,
-    drop: Iterable[str] = (),
+    drop: Collection[str] = (),
     layout: Layout = AUTOMATIC,
 ) -> Study:
     """A study from a table with a row for each run, or with a column for each optimizer.
@@ -52,10 +55,9 @@ def read_study(
     table = open_table(path, layout, (columns or {}).values())
     about = {"runs": path.name, "history": history.name if history else "none"}
     about |= {"better": "higher" if maximize else "lower", "report by swarmkit": __version__}
-    if wide := not history and _read_wide(table, columns or {}, drop):
-        kind, (runs, _) = Means if "std" in wide[0] else Study, _paired(wide[0], None, path.stem)
-        for note in wide[1]:
-            warnings.warn(note, stacklevel=2)
+    if not history and (printed := _printed(table, columns or {}, drop)) is not None:
+        runs, _ = _paired(printed, None, path.stem)
+        kind = Means if "std" in runs else Study
         return kind(runs, None, maximize, reference, settings={"Source": about})
     runs, others = _read(table, needed, optional, columns or {})
     others = others.drop(columns=[*map(table.find, drop)], errors="ignore")
@@ -85,40 +87,32 @@ def _read(
         raise ValueError(
             f"{table.name} needs a row for each run, and a column for the {missing[0]}; it has "
             f"{listed(table.columns)}. Say which with --column {missing[0]}=NAME"
-            + ". If each optimizer has a column, give --column objective=NAME"
-            * (len(missing) > 1)
+            + _WIDE.get(missing[0], "")
         )
     frame = table.read([name for role in RUN for name in found.get(role, ())])
-    runs = {
-        role: _labels(frame[names], table.name) if role in RUN else table.numbers(frame[names[0]])
-        for role, names in found.items()
-    }
+    with naming(table.name):
+        runs = {
+            role: labels_of(frame[names]) if role in RUN else table.numbers(frame[names[0]])
+            for role, names in found.items()
+        }
     used = [name for names in found.values() for name in names]
     return pd.DataFrame(runs, index=frame.index), frame.drop(columns=used)
 
 
-def _read_wide(
-    table: Table, stated: Mapping[str, str], drop: Iterable[str]
-) -> tuple[pd.DataFrame, list[str]] | None:
-    """The runs or means of a table with a column for each optimizer, if it is one, and notes."""
-    if _find(table, "optimizer", stated) or _find(table, "best", stated):
+def _printed(table: Table, stated: Mapping[str, str], drop: Collection[str]) -> pd.DataFrame | None:
+    """The results, if they are laid out as in a paper."""
+    is_turned = stated.get("objective") == "columns" and not table.match("columns")
+    stated = {role: name for role, name in stated.items() if not is_turned or role != "objective"}
+    roles = {role: _find(table, role, stated) for role in [*RUN, "optimum"]}
+    has_values = any(map(table.match, NAMES["best"]))
+    has_means = any(split_label(name) == ("", MEAN) for name in table.columns)
+    if (
+        "best" in stated
+        or (has_values and not has_means)
+        or (roles["optimizer"] and roles["repeat"])
+    ):
         return None
-    frame = table.read(table.columns).drop(columns=[*map(table.find, drop)])
-    found = {role: _find(table, role, stated) for role in ("objective", "repeat", "optimum")}
-    if not found["objective"] and table.columns[0] not in found["repeat"]:
-        if not (problem_column(table.columns) or has_deviations(frame)):
-            return None
-        found["objective"] = [table.columns[0]]
-    cells = frame.drop(columns=[name for names in found.values() for name in names])
-    if cells.shape[1] < 2:
-        return None
-    names = frame[found["objective"]]
-    frame[found["objective"]] = names.mask(names == "").ffill().fillna("")  # named once, on top
-    labels = {role: _labels(frame[found[role]], table.name) for role in RUN if found.get(role)}
-    optima = None
-    if found["optimum"]:
-        optima = pd.Series(table.numbers(frame[found["optimum"][0]]), frame.index)
-    return long_form(table, pd.DataFrame(labels), cells, optima)
+    return read_printed(table, roles, [table.match(name) or name for name in drop], is_turned)
 
 
 def _stated(table: Table, role: str, text: str) -> list[str]:
@@ -137,17 +131,6 @@ def _find(table: Table, role: str, stated: Mapping[str, str]) -> list[str]:
             f"Say which with --column {role}=NAME"
         )
     return found[:1]
-
-
-def _labels(columns: pd.DataFrame, file: str) -> "pd.Series[str]":
-    """The cells of one column, or those of several as `size=10, radius=2`."""
-    parts: list[pd.Series[str]] = []
-    for name, cells in columns.items():
-        if len(empty := cells.index[cells == ""]) and not parts:
-            raise ValueError(f"{file}: row {empty[0]} has no {name}")
-        prefix = f"{name}=" * (columns.shape[1] > 1)
-        parts.append(cells.map({text: prefix + unguard(text) for text in cells.unique()}))
-    return reduce(lambda first, second: first + ", " + second, parts)
 
 
 def _check_spelling(runs: pd.DataFrame, file: str) -> None:

@@ -2,8 +2,10 @@
 
 import json
 import math
+import traceback
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
+from pathlib import Path
 from time import perf_counter
 from typing import Any, NamedTuple
 
@@ -11,6 +13,7 @@ import cloudpickle
 import numpy as np
 from numba.core import event
 
+from swarmkit._core.fingerprint import is_a_library
 from swarmkit.objective import Objective
 from swarmkit.optimizers.base import Optimizer
 from swarmkit.search.constraints import as_constraints
@@ -73,7 +76,14 @@ def failure(run: Run, error: BaseException) -> Record:
     """The record of a run that raised `error`."""
     # The first note gives the point. The others are for a caller who holds the exception.
     text = ". ".join([f"{type(error).__name__}: {error}", *getattr(error, "__notes__", [])[:1]])
+    frames = traceback.extract_tb(error.__traceback__)
+    if own := [frame for frame in frames if _is_users(Path(frame.filename))]:
+        text += f" ({Path(own[-1].filename).name}, line {own[-1].lineno})"
     return Record(**run._asdict(), error=" ".join(text.split()))
+
+
+def _is_users(file: Path) -> bool:
+    return not (is_a_library(file) or file.is_relative_to(Path(__file__).parents[1]))
 
 
 def _search(run: Run, objective: Objective, optimizer: Optimizer[Any], budget: int) -> Record:

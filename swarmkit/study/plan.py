@@ -14,7 +14,7 @@ from typing import Any
 import swarmkit
 from swarmkit import registry
 from swarmkit._core import checks
-from swarmkit._core.fingerprint import digest, fingerprint
+from swarmkit._core.fingerprint import digest, fingerprint, is_a_library
 from swarmkit.objective import Objective
 from swarmkit.optimizers.base import Optimizer, check_population
 from swarmkit.space import Space
@@ -126,8 +126,7 @@ def _installed_source(thing: Any) -> str:
     """A fingerprint knows installed code only by name, so a plug-in's upgrade must show here."""
     package = str(getattr(thing, "__module__", "")).partition(".")[0]
     file = getattr(sys.modules.get(package), "__file__", None)
-    installed = file and {"site-packages", "dist-packages"} & set(Path(file).parts)
-    return _source_digest(package) if installed else ""
+    return _source_digest(package) if file and is_a_library(Path(file)) else ""
 
 
 @cache

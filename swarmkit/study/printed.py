@@ -1,161 +1,206 @@
-"""Results as papers print them: a row for each problem, and a column for each algorithm."""
+"""Reading results as papers print them, with problems down one side and algorithms along the other.
 
-import re
-from collections.abc import Collection
-from dataclasses import dataclass
-from functools import cached_property
-from typing import ClassVar
+Whatever the layout, a cell's row and column say between them which objective, optimizer and measure
+it is of. The means and the deviations are kept.
+"""
+
+import warnings
+from collections.abc import Collection, Iterator, Mapping
+from functools import reduce
+from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from swarmkit.study.results import RUN, Study
-from swarmkit.study.statistics import Comparison
-from swarmkit.study.verdict import verdict
-from swarmkit.tables.cells import MISSING, Notation, detect_notation, listed, plain
+from swarmkit.report.tables import unguard
+from swarmkit.study import notation
+from swarmkit.study.notation import MEAN, OTHER, STD, split_cell, split_label
+from swarmkit.study.results import RUN
+from swarmkit.tables.cells import clean, detect_notation, listed
 from swarmkit.tables.table import Table, naming
 
-_NUMBER = r"([-+]?(?:[\d.,]*\d\.?(?:e[-+]?\d+)?|inf))%?"
-_MARKS = r"[-+=≈~*†‡•◦○●↑↓()]*"  # bold type, and the outcome of the authors' own test
-_CELL = re.compile(rf"\**{_NUMBER}\**(?:(?:\(±?|±|\+/?-){_NUMBER})?{_MARKS}")
-_MEAN, _STD = r"(?:mean|average|avg|ave)\.?", r"(?:std|sd|stdev|std\.? ?dev|deviation)\.?"
-_OTHER = r"(?:best|worst|median|min|max|rank|time|p(?:.?value)?)"
-_MEASURE = re.compile(rf"(?:(.+?)[\W_]+)?(?:({_MEAN})|({_STD})|{_OTHER})\)?", re.IGNORECASE)
-_FOOTER = re.compile(  # rows that sum the others up
-    rf"{_MEAN}( .*)?|median|sum|total|overall|friedman.*|(.* )?rank(s|ing)?|p.?values?|#? ?wins?"
-    r"|.{1,6}/.{1,6}/.{1,6}(?<!\d)"
-)
-_ABOUT = re.compile(r"d|n|no\.?|#|id|dim(ension)?s?\.?|f.?(min|opt|\*)|size|range|type")
+Roles = Mapping[str, list[str]]  # the columns that name each of `RUN`, and the optimum's
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Means(Study):
-    """A study with only a mean for each objective and optimizer, and perhaps a `std`."""
-
-    reference_rule: ClassVar[str] = "by the means alone, with no test"
-
-    @cached_property
-    def verdict(self) -> str:
-        """What the objectives show together. Without the runs, none can be tested alone."""
-        return verdict(self.across or next(iter(self.within.values())), "objectives")
-
-    def tests(self) -> pd.DataFrame:
-        """No rows."""
-        return super().tests()[:0]
-
-    def _measured(self, runs: pd.DataFrame) -> pd.DataFrame:
-        table = runs[[*RUN[:2], "best", "std"]].rename(columns={"best": "mean"})
-        return table.dropna(axis=1, how="all").reset_index(drop=True)
-
-    def _against(self, comparison: Comparison, reference: str) -> dict[str, str]:
-        own = comparison.ranks.get(reference)
-        return {
-            label: "tie" if rank == own else "win" if own < rank else "loss"
-            for label, rank in comparison.ranks.items()
-            if own and label != reference
-        }
+class _Heading(NamedTuple):
+    column: str
+    name: str
+    measure: str
 
 
-def has_deviations(frame: pd.DataFrame) -> bool:
-    """Whether some cell holds a mean and a deviation."""
-    return any((_parts(cell) or ("", ""))[1] for cell in pd.unique(frame.to_numpy().ravel()))
-
-
-def long_form(
-    table: Table, labels: pd.DataFrame, cells: pd.DataFrame, optima: "pd.Series[float] | None"
-) -> tuple[pd.DataFrame, list[str]]:
-    """A row for each filled cell, and notes on what was passed over.
+def read_printed(
+    table: Table, roles: Roles, drop: Collection[str], is_turned: bool
+) -> pd.DataFrame | None:
+    """A row for each result, with a `std` unless they are single runs; None for another layout.
 
     Args:
-        labels: Each row's `objective`, its `repeat`, or both.
-        cells: The other columns, as text.
+        drop: The names of columns, or of rows, to leave out.
+        is_turned: Whether the user has said that the columns are the objectives.
     """
-    about = [name for name in cells if _ABOUT.fullmatch(plain(name))]
-    is_footer = labels.iloc[:, 0].map(lambda label: bool(_FOOTER.fullmatch(plain(label))))
-    skipped = [*about, *labels.iloc[:, 0][is_footer].unique()]
-    labels, cells = labels[~is_footer], cells[~is_footer].drop(columns=about)
+    frame, headings = _with_headings(table, {name for names in roles.values() for name in names})
+    kinds = [each for each in headings if _holds_measures(frame[each.column])]
+    headings = [each for each in headings if each not in kinds and each.column not in drop]
+    if not (layout := _layout(frame, headings, dict(roles), is_turned)):
+        return None
+    roles, across, headings = layout
     with naming(table.name):
-        means, deviations = _numbers(table, *_by_measure(labels, cells))
-        labels = labels.loc[means.index]
-        if (is_again := labels.duplicated()).any():
-            raise ValueError(
-                f"row {labels.index[is_again][0]} has the same {', '.join(labels.columns)} "
-                "as an earlier row; --column objective=NAME,NAME names what tells them apart"
-            )
-    labels = labels if optima is None else labels.assign(optimum=optima)
-    parts = (
-        labels.assign(optimizer=str(name), best=means[name], std=deviations[name]) for name in means
+        rows = _row_labels(frame, roles, frame[kinds[0].column] if kinds else None)
+        rows, headings = _results_only(rows, headings, drop)
+        cells = pd.DataFrame(_cells(frame, rows, headings, across))
+        if cells.empty:
+            raise ValueError("no cell holds a result")
+        results = _joined(table, cells)
+    if roles["optimum"]:
+        optima = pd.Series(table.numbers(frame[roles["optimum"][0]]), frame.index).ffill()
+        results["optimum"] = results["row"].map(optima)
+    return results.drop(columns=["row", *["std"] * ("repeat" in results)])
+
+
+def _with_headings(table: Table, used: Collection[str]) -> tuple[pd.DataFrame, list[_Heading]]:
+    """The cells, and what each other column holds. A second row of names gives the measures."""
+    frame, columns = table.read(table.columns), table.columns
+    with table.source.open() as file:
+        skipped = table.header.skipped
+        above = next(islice(table.source.rows(file), max(skipped - 1, 0), None))
+    second = dict.fromkeys(columns, "")
+    for is_data, row in (False, [*map(clean, above)]), (True, frame.iloc[0].tolist()):
+        labels = dict(zip(columns, map(split_label, row), strict=False))
+        bare = {column: measure for column, (name, measure) in labels.items() if not name}
+        if [*bare.values()].count(MEAN) > 1:
+            second, frame = second | bare, frame.iloc[int(is_data) :]
+    headings, latest = [], ""
+    for column in (column for column in columns if column not in used):
+        name, measure = split_label(column)
+        measure = second[column] or measure
+        latest = name or latest  # a bare "Std" is of the algorithm to its left
+        headings.append(_Heading(column, latest if measure else name, measure))
+    return frame, headings
+
+
+def _holds_measures(cells: "pd.Series[str]") -> bool:
+    labels = [*map(split_label, cells)]
+    return ("", MEAN) in labels and 2 * sum(bool(measure) for _, measure in labels) > len(labels)
+
+
+def _layout(
+    frame: pd.DataFrame, headings: list[_Heading], roles: dict[str, list[str]], is_turned: bool
+) -> tuple[Roles, str, list[_Heading]] | None:
+    """The roles of the columns of names; and what the other columns are, and which count."""
+    bare = [each for each in headings if not split_label(each.column)[0] and each.measure]
+    if roles["optimizer"] and [each.measure for each in bare].count(MEAN) == 1:
+        labels = frame[roles["objective"] + roles["optimizer"]]
+        are_runs = labels[(labels != "").all(axis=1)].duplicated().any()
+        kept = [each._replace(name="") for each in bare if each.measure != OTHER]
+        return None if are_runs else (roles, "", kept)
+    cells = pd.unique(frame[[each.column for each in headings]].to_numpy().ravel())
+    is_printed = any((split_cell(cell) or ("", ""))[1] for cell in cells)
+    if not any(roles[role] for role in RUN) and headings:
+        corner, *headings = headings
+        is_turned |= notation.are_problems([each.name for each in headings])
+        if not (is_turned or is_printed or notation.names_problems(corner.column)):
+            return None
+        roles["optimizer" if is_turned else "objective"] = [corner.column]
+    names = [*{each.name for each in headings}]
+    if roles["optimizer"]:
+        is_turned |= is_printed or notation.are_problems(names)
+        if not is_turned or roles["objective"]:
+            return None
+    return (
+        (roles, "objective" if roles["optimizer"] else "optimizer", headings) if names[1:] else None
     )
-    runs = pd.concat(parts).sort_index(kind="stable")
-    runs = runs.drop(columns="std") if "repeat" in runs else runs.dropna(subset="best")
-    notes = [f"These rows and columns are no results, and were left out: {listed(skipped)}."]
-    return runs.reset_index(drop=True), notes * bool(skipped)
 
 
-def _by_measure(labels: pd.DataFrame, cells: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The means, and the deviations that have rows or columns of their own."""
-    for name, column in cells.items():
-        kinds = column.map(lambda cell: "" if _measure(cell)[0] else _measure(cell)[1])
-        if (kinds == "mean").any() and (kinds != "").all():
-            cells, keys = cells.drop(columns=name), pd.MultiIndex.from_frame(labels)
-            means, rest = cells[kinds == "mean"], cells.set_axis(keys)[(kinds == "std").to_numpy()]
-            rest = rest[~rest.index.duplicated()].reindex(keys[kinds == "mean"], fill_value="")
-            return means, rest.set_axis(means.index)
-    found = {name: _measure(str(name)) for name in cells}
-    means, rest = (
-        cells[own := [name for name in cells if found[name][1] == kind and found[name][0]]]
-        .set_axis([found[name][0] for name in own], axis=1)
-        for kind in ("mean", "std")
-    )  # fmt: skip
-    return (means, rest) if means.shape[1] + rest.shape[1] > 1 else (cells, cells[[]])
+def _row_labels(frame: pd.DataFrame, roles: Roles, kinds: "pd.Series[str] | None") -> pd.DataFrame:
+    """Each row's names and `measure`. A block of rows may be named once, in any of them."""
+    inner = kinds if kinds is not None else frame[(roles["optimizer"] or frame.columns)[0]]
+    blocks, rows = (inner == inner.iloc[0]).cumsum(), pd.DataFrame(index=frame.index)
+    for role in (role for role in RUN if roles[role]):
+        names = frame[roles[role]].mask(frame[roles[role]] == "")
+        names = names.groupby(blocks).ffill().groupby(blocks).bfill().ffill()
+        rows[role] = labels_of(names.fillna(""))
+    split = [*map(split_label, rows.iloc[:, 0])]
+    if kinds is not None:
+        return rows.assign(measure=[split_label(kind)[1] or OTHER for kind in kinds])
+    if sum(bool(name and measure) for name, measure in split) > len(split) / 2:  # as in "F1 Mean"
+        rows.iloc[:, 0] = [name or measure for name, measure in split]
+        return rows.assign(measure=[measure for _, measure in split])
+    return rows.assign(measure="")
 
 
-def _measure(text: str) -> tuple[str, str]:
-    """The algorithm, if any, and the kind of measure in a name such as "GWO mean"."""
-    if not (match := _MEASURE.fullmatch(text)):
-        return text, ""
-    return match[1] or "", "mean" if match[2] else "std" if match[3] else "other"
-
-
-def _numbers(
-    table: Table, means: pd.DataFrame, deviations: pd.DataFrame
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    if unnamed := [name for name in means if re.search(r"\bcolumn \d+", str(name))]:
-        raise ValueError(
-            f"{unnamed[0]} has no name of its own: give the table one row of names, such as "
-            "'GWO mean' and 'GWO std', or --drop it"
+def _results_only(
+    rows: pd.DataFrame, headings: list[_Heading], drop: Collection[str]
+) -> tuple[pd.DataFrame, list[_Heading]]:
+    """Without the rows that sum up and the columns that describe, which a warning names."""
+    names = rows.iloc[:, 0]
+    is_footer = np.arange(len(names)) >= notation.footer_start(names.tolist())
+    is_footer |= names.map(notation.sums_up).to_numpy()
+    about = [
+        each
+        for each in headings
+        if notation.is_about_problems(each.name) or split_label(each.column) == ("", OTHER)
+    ]
+    if skipped := [*(each.column for each in about), *names[is_footer].unique()]:
+        warnings.warn(
+            f"These rows and columns are no results, and were left out: {listed(skipped)}.",
+            stacklevel=4,
         )
-    first, second = _split(means)
-    second.update(_split(deviations)[0].replace("", np.nan))
-    texts = [*first.to_numpy().ravel(), *second.to_numpy().ravel()]
-    notation: Notation = table.notation
-    notation = notation if notation.stated else detect_notation(texts, table.source.separator)
-    return first.apply(notation.numbers), second.apply(notation.numbers)
+    kept = [each for each in headings if each not in about and each.measure != OTHER]
+    return rows[~is_footer & ~names.isin([*drop]) & (rows["measure"] != OTHER)], kept
 
 
-def _split(cells: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The text of each cell's mean, and of its deviation."""
-    parts = cells.map(_parts)
-    for name, column in parts.items():
-        if len(rows := column.index[column.isna()]):
-            raise ValueError(
-                f"{cells.loc[rows[0], name]!r} in row {rows[0]} of column {name!r} is no number, "  # type: ignore[index]
-                "nor one with a deviation as in 68.4(7.1). If the column holds no algorithm's "
-                "results, --drop it, or say what it is, as in --column optimizer=NAME"
-            )
-    return parts.map(lambda pair: pair[0]), parts.map(lambda pair: pair[1])
+def _cells(
+    frame: pd.DataFrame, rows: pd.DataFrame, headings: list[_Heading], across: str
+) -> Iterator[dict[str, object]]:
+    """For each mean and each deviation: its labels, its row, and its text."""
+    texts = frame.to_dict("index")
+    for row, labels in rows.to_dict("index").items():
+        means = [texts[row][each.column] for each in headings if each.measure != STD]
+        if len({"%" in text for text in means if any(split_cell(text) or ())}) > 1:
+            raise ValueError(f"row {row} has a % in some cells only: write them all alike")
+        for column, name, measure in headings:
+            if (parts := split_cell(text := texts[row][column])) is None:
+                raise ValueError(
+                    f"{text!r} in row {row} of column {column!r} is no number, nor one with a "
+                    "deviation as in 68.4(7.1). Correct it or, if the column or the row holds no "
+                    "results, --drop its name"
+                )
+            if across and not name and any(parts):
+                raise ValueError(f"{column} has no name: give it one, or --drop it")
+            is_std = STD in (measure, labels["measure"])
+            own = {str(role): label for role, label in labels.items()} | {across: name, "row": row}
+            for kind, part in zip((STD if is_std else MEAN, STD), parts, strict=True):
+                if part or (kind == MEAN and "repeat" in own):  # a run without a value has failed
+                    yield own | {"measure": kind, "text": part}
 
 
-def _parts(cell: str) -> tuple[str, str] | None:
-    text = re.sub(r"\s|[${}]", "", plain(cell).replace("\\pm", "±").replace("\N{EN DASH}", "-"))
-    if text in MISSING or text.strip("-\N{EM DASH}") == "":
-        return "", ""
-    match = _CELL.fullmatch(re.sub(r"(?:[x\N{MULTIPLICATION SIGN}·]|\\times)10\^?", "e", text))
-    return (match[1], match[2] or "") if match else None
+def _joined(table: Table, cells: pd.DataFrame) -> pd.DataFrame:
+    """A row for each mean, with its deviation."""
+    names = [role for role in RUN if role in cells]
+    if (is_again := cells.duplicated([*names, "measure"])).any():
+        raise ValueError(
+            f"row {cells['row'][is_again].iloc[0]} has the same {', '.join(names)} as an earlier "
+            "cell; --column objective=NAME,NAME names what tells them apart"
+        )
+    marks = table.notation
+    marks = marks if marks.stated else detect_notation(cells["text"], table.source.separator)
+    cells["value"] = marks.numbers(cells.set_index("row")["text"].rename("results"))
+    means, deviations = (
+        cells.loc[cells["measure"] == kind, [*names, "row", "value"]] for kind in (MEAN, STD)
+    )
+    deviations = deviations.drop(columns="row").rename(columns={"value": "std"})
+    results = means.rename(columns={"value": "best"}).merge(deviations, "left", names)
+    by_row = results.groupby("row")["std"]
+    are_ranks = by_row.size().min() > 1 and (by_row.rank() == results["std"]).all()
+    return results.assign(std=np.nan) if are_ranks else results
 
 
-def problem_column(columns: Collection[str]) -> str | None:
-    """The first column, if its name is one that papers give to their problems."""
-    first = next(iter(columns))
-    names = r"f|fn|fun|func|no\.?|#|name|column 1|.*(problem|function|data|instance|benchmark).*"
-    return first if re.fullmatch(names, plain(first)) else None
+def labels_of(columns: pd.DataFrame) -> "pd.Series[str]":
+    """The cells of one column, or those of several as `size=10, radius=2`."""
+    parts: list[pd.Series[str]] = []
+    for name, cells in columns.items():
+        if len(empty := cells.index[cells == ""]) and not parts:
+            raise ValueError(f"row {empty[0]} has no {name}")
+        prefix = f"{name}=" * (columns.shape[1] > 1)
+        parts.append(cells.map({text: prefix + unguard(text) for text in cells.unique()}))
+    return reduce(lambda first, second: first + ", " + second, parts)

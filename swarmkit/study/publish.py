@@ -17,7 +17,7 @@ from swarmkit.report.page import page
 from swarmkit.report.tables import Bold, cell_text, latex, write_csv
 from swarmkit.study import bias
 from swarmkit.study.courses import courses, shares
-from swarmkit.study.printed import Means
+from swarmkit.study.means import Means
 from swarmkit.study.results import SOLVED, Study, error, stacked
 from swarmkit.study.statistics import Comparison
 from swarmkit.study.verdict import verdict

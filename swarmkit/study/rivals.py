@@ -63,9 +63,11 @@ def _variants(
         except ValidationError as error:
             raise ValueError(f"{item.use}: {explain(error)}") from None
         shown = fixed | chosen
-        name, rests = with_settings(stem, shown), {key: shown.copy() for key in chosen}
-        places = [(key, rest.pop(key), with_settings(stem, rest)) for key, rest in rests.items()]
-        yield name, optimizer, [Swept(key, line, value, name) for key, value, line in places]
+        name, places = with_settings(stem, shown), []
+        for setting, value in chosen.items():
+            others = {key: each for key, each in shown.items() if key != setting}
+            places.append(Swept(setting, with_settings(stem, others), value, name))
+        yield name, optimizer, places
 
 
 def _swept(make: Callable[..., Optimizer[Any]], settings: dict[str, Any]) -> dict[str, list[Any]]:

@@ -169,3 +169,17 @@ def test_a_fit_resumes_and_names_what_the_data_does_not_fix(tmp_path):
 def test_a_vector_given_to_minimize_names_the_right_call():
     with pytest.raises(TypeError, match=r"least_squares.*pareto"):
         sk.minimize(lambda x: x, BOX)
+
+
+@pytest.mark.parametrize("name", ["auto", "de"])
+def test_residuals_may_be_vectorized(name):
+    t = np.linspace(0, 1, 7)
+
+    def residuals(p):
+        return p[..., :1] * t + p[..., 1:] - np.sin(t)
+
+    one, many = (
+        sk.least_squares(residuals, [(-5, 5)] * 2, name, vectorized=each, budget=600, seed=0)
+        for each in (False, True)
+    )
+    assert (many.fun, *many.x, *many.x_stderr) == (one.fun, *one.x, *one.x_stderr)

@@ -8,6 +8,7 @@ import pytest
 import swarmkit as sk
 from swarmkit.optimizers import rng as random
 from swarmkit.optimizers.auto import descent
+from swarmkit.optimizers.auto.front import spread
 from swarmkit.optimizers.auto.model import CUBIC, VAGUE, Model
 from swarmkit.optimizers.auto.step import best_step
 from swarmkit.optimizers.cmaes import Evolution
@@ -212,3 +213,13 @@ def test_abc():
             if cost < costs[source]:
                 x[source], costs[source], failures[source] = point, cost, 0
     assert scouts
+
+
+@pytest.mark.parametrize("goals", [2, 5])
+def test_a_points_lead_is_its_least_over_those_chosen(goals):
+    shares = np.random.default_rng(0).random((goals, 40), np.float32)
+    leads = np.full(40, np.inf, np.float32)
+    for chosen in range(3):
+        spread._shorten(shares, chosen, leads)
+    gaps = (shares[:, :3, None] - shares[:, None]).clip(0)
+    assert leads == pytest.approx(np.square(gaps).sum(axis=0).min(axis=0), abs=1e-6)

@@ -154,7 +154,8 @@ def test_a_change_that_no_code_shows_is_found_by_evaluating_again(python, tmp_pa
         return python(SCRIPT, 2 * (changed == "argv"), env=environment).communicate()[0].split()
 
     assert run(None) == ["1.0", "1.0", "2"]
-    assert run(where) == (["True", "3.0", "4"] if where else ["1.0", "1.0", "2"])
+    # A module is refused sooner, by its source.
+    assert run(where) == ([str(where != "module"), "3.0", "4"] if where else ["1.0", "1.0", "2"])
 
 
 @pytest.mark.parametrize("seed", range(10))

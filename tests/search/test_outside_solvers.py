@@ -95,6 +95,8 @@ def test_faults_are_not_swallowed():
         sk.minimize(bowl, BOX, sk.External(lambda *_: {}[0]))
     with pytest.raises(ValueError, match="without a call"):
         sk.minimize(bowl, BOX, sk.External(lambda *_: None))
+    with pytest.raises(ValueError, match="without a call"):
+        sk.minimize(bowl, BOX, sk.External(lambda f, *_: f([np.nan] * 3)))
     with pytest.raises(ValueError, match="takes 3 numbers"):
         sk.minimize(bowl, BOX, sk.External(lambda f, *_: f([1, 2])))
     with pytest.raises(TypeError, match="runs its own loop"):

@@ -1,5 +1,6 @@
 """What a reviewer asks for: errors, targets, times, sweeps, outside solvers, enough repeats."""
 
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -88,3 +89,20 @@ def test_a_default_study_can_conclude(count, repeats):
     study = sk.compare("sphere:1", optimizers, budget=2, workers=1)
     assert study.runs["repeat"].nunique() == repeats
     assert "too few" not in study.verdict
+
+
+@pytest.mark.filterwarnings("ignore:out held results")
+def test_a_solvers_text_settings_and_late_imports_count_in_resuming(monkeypatch):
+    Path("mine.py").write_text(
+        "def solve(f, bounds, budget, seed, word):\n"
+        "    import far_helper\n"
+        "    f([len(word) * far_helper.SCALE])\n"
+    )
+    found = []
+    for word, scale in ("a", 1), ("ab", 1), ("ab", 10):
+        Path("far_helper.py").write_text(f"SCALE = {scale}")
+        monkeypatch.delitem(sys.modules, "far_helper", raising=False)
+        options = {"repeats": 1, "budget": 2, "workers": 1, "out": "out", "report": False}
+        study = sk.compare("sphere:1(shift=False)", f"it=mine.py:solve(word={word})", **options)
+        found += study.runs["best"].tolist()
+    assert found == [1, 4, 400]

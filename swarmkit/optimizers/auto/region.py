@@ -68,10 +68,8 @@ class Region:
         self._ball = Ellipsoid(problem, axes, radius)
         self._hessian = np.zeros((len(axes), len(axes)))  # in the unit cube
         self._begin(seen)
-        self._origin, self._opening = (
-            self.centre.x,
-            [(i, s) for s in (1, -1) for i in range(len(axes))],
-        )
+        self._origin = self.centre.x
+        self._opening = [(place, side) for side in (1, -1) for place in range(len(axes))]
         self._steps: dict[bytes, Step] = {}
         self._reshaping: Floats | None = None
         self._shrink = 0.0  # what to multiply the radius by, once the model is sure
@@ -224,9 +222,8 @@ class Region:
             u = -u if count == 1 and landscape.slope @ u > 0 else u
             push = 0.3 * np.sign(ball.shape @ u) if ball.has_integers else 0.0
             x = ball.point(centre, base + u, push)
-            if (
-                gone := (ball.steps(centre, x) - base) @ u
-            ) < 0.7 * reach**2:  # a wall is in the way
+            gone = (ball.steps(centre, x) - base) @ u
+            if gone < 0.7 * reach**2:  # a wall is in the way
                 other = ball.point(centre, base - u, -push)
                 x = other if abs(gone) < 0.7 * abs((ball.steps(centre, other) - base) @ u) else x
             points.append(x)

@@ -104,14 +104,11 @@ class Relay:
             return ""
         if len(schedule.scores) == 1:
             return "all points that were tried score the same"
-        if schedule.spent - self._gained <= max(
-            schedule.spent / 20, 5 * schedule.dim, 3 * self.problem.batch
-        ):
+        lately = max(schedule.spent / 20, 5 * schedule.dim, 3 * self.problem.batch)
+        if schedule.spent - self._gained <= lately:
             return "it was still improving, so a larger budget should help"
-        again = f", and restarted {restarts:,} time{'s' * (restarts > 1)} without a gain" * bool(
-            restarts
-        )
-        return f"it converged after {self._gained:,} evaluations{again}"
+        again = f", and restarted {restarts:,} time{'s' * (restarts > 1)} without a gain"
+        return f"it converged after {self._gained:,} evaluations{again if restarts else ''}"
 
     def _improve(self, score: Score, x: Floats, point: Point | None) -> None:
         schedule = self.schedule
@@ -119,12 +116,8 @@ class Relay:
         slight = 1e-9 * abs(score[1]) + 1e-13 * (abs(first - score[1]) if first < math.inf else 0)
         if score[0] < self._mark[0] or not self._mark[1] - score[1] <= slight:
             self._gained, self._legs_since, self._mark = schedule.spent, 0, score
-        schedule.score, schedule.x, schedule.point, schedule.improved = (
-            score,
-            x,
-            point,
-            schedule.spent,
-        )
+        schedule.score, schedule.x, schedule.point = score, x, point
+        schedule.improved = schedule.spent
 
     def _from_spare(self, count: int) -> Floats:
         if self._spare is None or self._spare.stage.done:

@@ -38,10 +38,7 @@ _POLISH, _POLISH_SHARES = 100, (0.04, 0.15)
 _KICK_SHARE, _MIXED_MODELLING, _MOST_MIXED_MODELLING, _MIXED_DE_SHARE = 0.15, 40, 300, 0.85
 _MIXED_RADIUS = 0.3
 _MANY_SWITCHES = 8
-_FITS, _FIT_SHARE = (
-    4,
-    0.3,
-)  # between the stretches of a walk: how many, and their share of the budget
+_FITS, _FIT_SHARE = 4, 0.3  # between the stretches of a walk: how many, and their share
 _NOISY_MODELLING, _NOISY_GROWTH = 150, 100
 
 Score = tuple[float, float]  # a violation and a cost, which Python orders as `better` does
