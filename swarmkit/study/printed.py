@@ -46,7 +46,7 @@ def read_printed(
     roles, across, headings = layout
     with naming(table.name):
         rows = _row_labels(frame, roles, frame[kinds[0].column] if kinds else None)
-        rows, headings = _results_only(rows, headings, drop)
+        rows, headings = _results_only(frame, rows, headings, drop)
         cells = pd.DataFrame(_cells(frame, rows, headings, across))
         if cells.empty:
             raise ValueError("no cell holds a result")
@@ -129,7 +129,7 @@ def _row_labels(frame: pd.DataFrame, roles: Roles, kinds: "pd.Series[str] | None
 
 
 def _results_only(
-    rows: pd.DataFrame, headings: list[_Heading], drop: Collection[str]
+    frame: pd.DataFrame, rows: pd.DataFrame, headings: list[_Heading], drop: Collection[str]
 ) -> tuple[pd.DataFrame, list[_Heading]]:
     """Without the rows that sum up and the columns that describe, which a warning names."""
     names = rows.iloc[:, 0]
@@ -138,7 +138,9 @@ def _results_only(
     about = [
         each
         for each in headings
-        if notation.is_about_problems(each.name) or split_label(each.column) == ("", OTHER)
+        if notation.is_about_problems(each.name)
+        or split_label(each.column) == ("", OTHER)
+        or _are_remarks(frame[each.column])
     ]
     if skipped := [*(each.column for each in about), *names[is_footer].unique()]:
         warnings.warn(
@@ -147,6 +149,11 @@ def _results_only(
         )
     kept = [each for each in headings if each not in about and each.measure != OTHER]
     return rows[~is_footer & ~names.isin([*drop]) & (rows["measure"] != OTHER)], kept
+
+
+def _are_remarks(cells: "pd.Series[str]") -> bool:
+    filled = [cell for cell in cells if split_cell(cell) != ("", "")]
+    return bool(filled) and not any(cell[0].isdigit() or split_cell(cell) for cell in filled)
 
 
 def _cells(

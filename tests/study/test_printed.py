@@ -64,8 +64,8 @@ def test_a_row_can_be_dropped_and_ranks_are_no_deviations():
 
 
 def test_rows_and_columns_that_are_no_results_are_named_and_left_out():
-    text = "Data set,Dim,A,B\niris,4,1,2\nwine,13,1,3\nAverage rank,,1,2\nw/t/l,,-,2/0/0\n"
-    with pytest.warns(UserWarning, match="'Dim', 'Average rank', 'w/t/l'"):
+    text = "Data,Dim,A,B,Note\niris,4,1,2,easy\nwine,13,1,3,\nAverage rank,,1,2,\nw/t/l,,-,2/0/0,\n"
+    with pytest.warns(UserWarning, match="'Dim', 'Note', 'Average rank', 'w/t/l'"):
         study = read(text)
     assert (study.optimizers, [*study.within]) == (["A", "B"], ["iris", "wine"])
 
