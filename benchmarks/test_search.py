@@ -152,6 +152,24 @@ def test_njit(race, name, dim, population):
     race(ours(compiled, *case), peers(compiled, *case), per=BUDGET)
 
 
+@pytest.mark.parametrize("dim", [10, 30])
+@pytest.mark.parametrize(("name", "size"), [("gwo", 30), ("woa", 30), ("abc", 25), ("lshade", 20)])
+def test_baseline_at_its_defaults(race, name, size, dim):
+    """pygmo gets as many points in a generation, and minionpy has its own defaults."""
+    run = functools.partial(sk.minimize, compiled, box(dim), name, budget=BUDGET, seed=0)
+    race(run, peers(compiled, name, dim, size), per=BUDGET)
+
+
+def test_own_time_on_a_small_budget(race):
+    """Here `Auto` fits a model for each point."""
+    options = {"method": "COBYQA", "bounds": box(10), "options": {"maxfev": 300}}
+    race(
+        lambda: sk.minimize(plain, box(10), budget=300, seed=0),
+        {"COBYQA": lambda: scipy.optimize.minimize(plain, np.full(10, 4.0), **options)},
+        per=300,
+    )
+
+
 @sizes
 @optimizers
 def test_vectorized(race, name, dim, population):

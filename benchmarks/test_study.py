@@ -5,6 +5,7 @@ import sys
 import tempfile
 import time
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -128,6 +129,11 @@ def test_study_beside_a_joblib_script(race, repeats, rivals):
         "compare rastrigin:10",
         "compare rvm:wine",
         pytest.param("compare classic:30 --repeats 10 --budget 30000", marks=pytest.mark.large),
+        pytest.param(
+            "compare cec2022:10 --optimizers gwo,woa,abc,lshade,lfoa,auto"
+            " --repeats 30 --budget 20000",
+            marks=pytest.mark.large,
+        ),
         pytest.param("paper --repeats 1 --budget 10", marks=pytest.mark.large),
     ],
 )
@@ -145,3 +151,17 @@ def test_command_list(race):
 def test_command_report(race, objectives):
     sk.compare(objectives, repeats=30, workers=1, out="study", report=False)
     race(command("report study/runs.csv --minimize"), rounds=2, warmup=0)
+
+
+@pytest.mark.large
+def test_command_report_on_100000_runs(race):
+    labels = {"objective": range(1000), "optimizer": [*"abcdefghij"], "repeat": range(10)}
+    runs = pd.MultiIndex.from_product(labels.values(), names=[*labels]).to_frame()
+    runs.assign(best=np.random.default_rng(0).random(len(runs))).to_csv("many.csv", index=False)
+    race(command("report many.csv --minimize"), rounds=1, warmup=0)
+
+
+@pytest.mark.large
+def test_first_command(race, monkeypatch, tmp_path):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "cache"))
+    race(command("compare rvm:wine"), rounds=1, warmup=0)
