@@ -75,8 +75,8 @@ def test_workers_share_the_compiling_and_a_terminal_is_told_once(tmp_path):
 
 def test_a_users_kernel_can_call_ours():
     @numba.njit
-    def roll(rng):
-        return below(rng, n=6), reflect(1.25)
+    def roll(rng, wall):
+        return below(rng, n=6), wall(1.25)
 
-    assert roll(new_rng(0)) == (below(new_rng(0), 6), 0.75)
+    assert roll(new_rng(0), reflect) == (below(new_rng(0), 6), 0.75)
     assert pickle.loads(pickle.dumps(below)) is below

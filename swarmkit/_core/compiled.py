@@ -18,6 +18,7 @@ from numba.core import event
 from numba.core.caching import FunctionCache
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import CPUDispatcher
+from numba.core.typing.typeof import Purpose, typeof_impl
 from numba.extending import is_jitted
 
 from swarmkit._core import notice
@@ -84,7 +85,7 @@ class _Kernel(CPUDispatcher):
             self._cache = _SharedCache(function, self._held)
 
     @cached_property
-    def _numba_type_(self) -> Any:
+    def part_type(self) -> Any:
         part = as_part(self.py_func, self.targetoptions)
         self.typingctx.refresh()
         return self.typingctx.resolve_value_type(part)
@@ -98,6 +99,12 @@ class _Kernel(CPUDispatcher):
                 gc.disable()
                 self._held.callback(gc.enable)
             return super().compile(sig)
+
+
+@typeof_impl.register(_Kernel)
+def _type_of(kernel: _Kernel, context: Any) -> Any:
+    """Called by name, it is a part of its caller. As an argument, it is any compiled function."""
+    return kernel.part_type if context.purpose is Purpose.constant else kernel._numba_type_
 
 
 class _SharedCache(FunctionCache):
