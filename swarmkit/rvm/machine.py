@@ -16,6 +16,7 @@ from swarmkit.rvm.solver import solve
 from swarmkit.rvm.tasks import Task
 
 _CANDIDATES_PER_VECTOR = 16
+_MANY_VECTORS = 128  # with fewer, condensing the rows costs more than it saves
 
 
 class Machine(NamedTuple):
@@ -118,7 +119,8 @@ def _fit_pool(
     weights = np.zeros(design.shape[1])
     weights[: len(task.rows)] = task.weights
     data = Data(design, task.targets, task.classify, weights, task.noise, len(task.rows))
-    if start and not task.classify and len(task.rows) > 2 * len(design):
+    is_large = start and len(start.columns) > _MANY_VECTORS and len(task.rows) > 4 * len(design)
+    if is_large and not task.classify:
         data = condensed(data)
     posterior = solve(data, start, tolerance)
     used = posterior.model.columns
