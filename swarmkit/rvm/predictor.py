@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from typing import Self
 
 import numpy as np
@@ -63,12 +64,14 @@ class Predictor:
         """A regressor's predictions, and the standard deviation of a new measurement at each."""
         machine, factor = self.machine, self.machine.covariance_factor
         means, variances, done = [], [], 0
+        at_landmarks = cache(lambda: self.means(self.reach.landmarks if self.reach else rows))
         for values, outputs in self._blocks(rows):
             variance = np.full(outputs.shape[1], machine.noise_std**2)
             if factor.size:
                 variance += ((factor[:, :1] + factor[:, 1:] @ values[machine.vectors]) ** 2).sum(0)
             if self.reach:
-                variance += self.reach.deviations(rows[done : done + len(variance)]) ** 2
+                block = rows[done : done + len(variance)]
+                variance += self.reach.variances(block, outputs[0], at_landmarks)
             means.append(outputs[0])
             variances.append(variance)
             done += len(variance)

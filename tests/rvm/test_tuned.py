@@ -104,6 +104,14 @@ def test_error_bars_hold_among_the_rows_and_widen_beyond_them(random, model):
     assert is_covered[~is_inside].mean() > 0.8
 
 
+@pytest.mark.parametrize("model", [sk.RVR(), sk.TunedRVR()], ids=["plain", "tuned"])
+def test_a_wild_extrapolation_is_doubted_as_much_as_it_is_wild(random, model):
+    x, far = np.linspace(0, 2, 80)[:, None], np.linspace(2, 4, 50)[:, None]
+    model.fit(x, np.sqrt(x[:, 0]) + random.normal(0, 0.025, 80))
+    mean, std = model.predict(far, return_std=True)
+    assert np.mean(abs(mean - np.sqrt(far[:, 0])) < 1.96 * std) > 0.8
+
+
 @pytest.mark.parametrize("model", [sk.RVC(), sk.TunedRVC(budget=4)], ids=["plain", "tuned"])
 def test_class_weights_move_the_boundary(random, model):
     y = random.random(3000) < 0.1
