@@ -21,12 +21,11 @@ from numba.core.registry import CPUDispatcher
 from numba.core.typing.typeof import Purpose, typeof_impl
 from numba.extending import is_jitted
 
-from swarmkit._core import notice
-from swarmkit._core.linking import Pipeline, as_part
+from swarmkit._core import linking, notice
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_RULES = Path(__file__), Path(__file__).with_name("linking.py")
+_RULES = zlib.crc32(Path(__file__).read_bytes() + Path(linking.__file__).read_bytes())
 _PATIENCE = 60  # seconds for another process to compile a kernel
 
 
@@ -79,14 +78,14 @@ class _Kernel(CPUDispatcher):
     """What `numba.njit` makes, but compiled in one piece, and by one process at a time."""
 
     def __init__(self, function: Callable[..., Any], options: dict[str, Any]) -> None:
-        super().__init__(function, targetoptions=options, pipeline_class=Pipeline)
+        super().__init__(function, targetoptions=options, pipeline_class=linking.Pipeline)
         self._held = ExitStack()
         with suppress(RuntimeError, OSError):  # no cache folder is writable
             self._cache = _SharedCache(function, self._held)
 
     @cached_property
     def part_type(self) -> Any:
-        part = as_part(self.py_func, self.targetoptions)
+        part = linking.as_part(self.py_func, self.targetoptions)
         self.typingctx.refresh()
         return self.typingctx.resolve_value_type(part)
 
@@ -133,9 +132,7 @@ class _SharedCache(FunctionCache):
 def _stamp(module: str) -> int:
     """A checksum of `module`, of the files whose kernels it imports, and of how we compile."""
     names = vars(sys.modules[module])
-    stamp = zlib.crc32(
-        b"".join(map(Path.read_bytes, _RULES)) + Path(names["__file__"]).read_bytes()
-    )
+    stamp = zlib.crc32(Path(names["__file__"]).read_bytes(), _RULES)
     for home in sorted({each.__module__ for each in names.values() if is_jitted(each)} - {module}):
         stamp = zlib.crc32(_stamp(home).to_bytes(4), stamp)
     return stamp

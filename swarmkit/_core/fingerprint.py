@@ -15,6 +15,7 @@ import numpy as np
 
 _PLAIN = type(None), bool, int, float, complex, str, bytes
 _MOST_PARTS = 100_000
+_STANDARD = {*sys.stdlib_module_names, "swarmkit"}
 
 
 def digest(value: Any) -> str:
@@ -115,7 +116,7 @@ def _function_parts(function: FunctionType) -> Iterator[Any]:
 def _own_source(module: str) -> _Found | None:
     """Of a user's module that is imported inside a function, and so may not be loaded yet."""
     top = module.partition(".")[0]
-    spec = find_spec(top) if top and top not in {*sys.stdlib_module_names, "swarmkit"} else None
+    spec = find_spec(top) if top and top not in _STANDARD else None
     file = Path(spec.origin if spec and spec.origin else "")
     return _Found(_hash(file.read_bytes())) if file.is_file() and not is_a_library(file) else None
 
@@ -142,7 +143,7 @@ def _constant(value: Any) -> Any:
 def _is_installed(module: str | None) -> bool:
     """Whether a module belongs to Python, to an installed library or to swarmkit."""
     file = Path(getattr(sys.modules.get(str(module)), "__file__", None) or "")
-    is_standard = str(module).partition(".")[0] in {*sys.stdlib_module_names, "swarmkit"}
+    is_standard = str(module).partition(".")[0] in _STANDARD
     return is_standard or is_a_library(file)
 
 

@@ -7,7 +7,8 @@ and the whole is optimised once. That halves the wait for a large kernel.
 It also makes the digits the same in every process. Each piece has private copies of its callees,
 so no call can reach one that was compiled elsewhere, and whose reordered sums round differently.
 
-The libraries override private steps of numba's. If it renames one, compiling is only slower.
+The libraries override private steps of numba's. If it renames one, both gains may be lost
+without an error; `tests/test_compiling.py` checks the digits.
 """
 
 # mypy: disable-error-code="no-untyped-call, assignment, misc"

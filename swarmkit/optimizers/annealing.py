@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from swarmkit._core.arrays import Floats
-from swarmkit.optimizers.base import Optimizer, Problem, Scored
+from swarmkit.optimizers.base import Delegating, Problem
 from swarmkit.optimizers.moves import Name
 from swarmkit.optimizers.rng import fill_uniform, new_rng
 from swarmkit.optimizers.walk import Walk
@@ -14,7 +14,7 @@ from swarmkit.optimizers.walk import Walk
 _FALL = 100  # of a given temperature, over the budget
 
 
-class SimulatedAnnealing(Optimizer[Walk]):
+class SimulatedAnnealing(Delegating[Walk]):
     """Steps to a neighbour that is better or, with a chance that falls with time, worse.
 
     Attributes:
@@ -44,18 +44,6 @@ class SimulatedAnnealing(Optimizer[Walk]):
         x, hot = problem.starts[0] if len(problem.starts) else x, self.temperature
         temperatures = (hot, self.final_temperature or hot / _FALL) if hot else None
         return Walk(rng, problem, x, problem.budget, self.neighbours, temperatures, self.moves)
-
-    def ask(self, state: Walk) -> Floats:
-        """Some neighbours."""
-        return state.ask()
-
-    def tell(self, state: Walk, points: Floats, costs: Floats, violations: Floats) -> None:
-        """Take a step, or stay."""
-        state.tell(points, costs, violations)
-
-    def learn(self, state: Walk, scored: Scored) -> None:
-        """The same, as results come."""
-        state.learn(scored)
 
     def recommend(self, state: Walk) -> Floats:
         """Where it stands."""

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict
@@ -169,6 +169,31 @@ class Optimizer(BaseModel, ABC, Generic[State]):
     def remark(self, state: State) -> str:
         """Optional: how the run ended, for the result's message."""
         return ""
+
+
+class _Steps(Protocol):
+    def ask(self) -> Floats: ...
+    def tell(self, points: Floats, costs: Floats, violations: Floats, /) -> None: ...
+    def learn(self, scored: Scored, /) -> None: ...
+
+
+Stepping = TypeVar("Stepping", bound=_Steps)
+
+
+class Delegating(Optimizer[Stepping]):
+    """An optimizer whose state takes the steps itself."""
+
+    def ask(self, state: Stepping) -> Floats:
+        """The state's next points."""
+        return state.ask()
+
+    def tell(self, state: Stepping, points: Floats, costs: Floats, violations: Floats) -> None:
+        """Give it the scores of the last `ask`."""
+        state.tell(points, costs, violations)
+
+    def learn(self, state: Stepping, scored: Scored) -> None:
+        """Give it any scores, as they come."""
+        state.learn(scored)
 
 
 def takes_any_order(optimizer: Optimizer[Any]) -> bool:

@@ -13,7 +13,7 @@ from pydantic import Field
 
 from swarmkit._core.arrays import Floats, Ints
 from swarmkit._core.compiled import kernel, light_kernel
-from swarmkit.optimizers.base import Optimizer, Problem, Scored
+from swarmkit.optimizers.base import Delegating, Problem, Scored
 from swarmkit.optimizers.hops import hop, hops_of
 from swarmkit.optimizers.ranking import better, ranked, worst_index
 from swarmkit.optimizers.rng import Rng, below, fill_uniform, normal, uniform
@@ -125,22 +125,10 @@ class Population(ABC):
             self.archived = min(self.archived, int(self.room * size))
 
 
-class Shade(Optimizer[Population]):
+class Shade(Delegating[Population]):
     """The optimizer around a `Population`."""
 
     population: int | None = Field(default=None, ge=_LEAST_SIZE)
-
-    def ask(self, state: Population) -> Floats:
-        """Mutate and cross."""
-        return state.ask()
-
-    def tell(self, state: Population, points: Floats, costs: Floats, violations: Floats) -> None:
-        """Select, and learn from the successes."""
-        state.tell(points, costs, violations)
-
-    def learn(self, state: Population, scored: Scored) -> None:
-        """The same for some trials."""
-        state.learn(scored)
 
 
 @kernel

@@ -1,7 +1,7 @@
 """The figures of a study. Each takes plain tables and returns a `Picture`."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import pairwise
 from textwrap import wrap
 from typing import Any
@@ -46,16 +46,13 @@ def curves(
     figure = _figure(_WIDE, runs)
     axes = figure.add_subplot(xlabel="evaluations", ylabel=measure)
     bands = {label: _quartiles(rows) for label, rows in runs.items()}
-    place, lines = _scale(axes.yaxis, np.ravel(list(bands.values())), ticks=7), []
-    for i, (label, band) in enumerate(bands.items()):
-        low, median, high = place(band)
-        look = looks[label]
-        axes.fill_between(evaluations, low, high, color=look["color"], alpha=0.12, lw=0)
-        gap = max(len(evaluations) // 5, 1)
-        marks = slice(i * gap // len(bands), None, gap)
-        lines += axes.plot(evaluations, median, markevery=marks, ms=4.5, lw=1.3, **look)
+    gap = max(len(evaluations) // 5, 1)
+    marked = {
+        label: {**looks[label], "markevery": slice(i * gap // len(bands), None, gap)}
+        for i, label in enumerate(bands)
+    }
+    _legend(figure, _draw_bands(axes, evaluations, bands, marked), bands)
     axes.set_xscale("log" if log else "linear")
-    figure.legend(lines, map(_wrapped, runs), loc="outside right upper")
     return picture(figure)
 
 
@@ -69,9 +66,7 @@ def shares(table: pd.DataFrame, looks: Looks) -> Picture:
         for i, (name, column) in enumerate(table.items())
     ]
     axes.set_ylim(bottom=0)
-    figure.legend(
-        [line for (line,) in lines], map(_wrapped, table.columns), loc="outside right upper"
-    )
+    _legend(figure, [line for (line,) in lines], table.columns)
     return picture(figure)
 
 
@@ -86,13 +81,8 @@ def sweep(lines: Mapping[str, Mapping[Any, Floats]], setting: str, measure: str)
         name: np.transpose([_quartiles(line.get(value, [np.nan])) for value in values])
         for name, line in lines.items()
     }
-    place, drawn = _scale(axes.yaxis, np.ravel([*bands.values()]), ticks=7), []
-    for band, look in zip(bands.values(), looks_of([*lines]).values(), strict=True):
-        low, median, high = place(band)
-        axes.fill_between(range(len(values)), low, high, color=look["color"], alpha=0.12, lw=0)
-        drawn += axes.plot(median, ms=4.5, lw=1.3, **look)
+    _legend(figure, _draw_bands(axes, range(len(values)), bands, looks_of([*lines])), lines)
     axes.set_xticks(range(len(values)), map(str, values))
-    figure.legend(drawn, map(_wrapped, lines), loc="outside right upper")
     return picture(figure)
 
 
@@ -139,7 +129,7 @@ def fronts(points: pd.DataFrame, runs: pd.DataFrame, looks: Looks) -> Picture:
         rows = points[(points["optimizer"] == label) & (points["repeat"] == repeat)]
         shown[str(label)] = rows.iloc[:, 2:-1].to_numpy(float), looks[str(label)]
     lines = draw_front(figure.add_subplot(), [*shown.values()], [*points.columns[2:-1]])
-    figure.legend(lines, map(_wrapped, shown), loc="outside right upper")
+    _legend(figure, lines, shown)
     return picture(figure)
 
 
@@ -176,6 +166,20 @@ def panels(table: pd.DataFrame, x: str, groups: Mapping[str, Sequence[str]]) -> 
         if len(columns) > 1:
             axes.legend()
     return picture(figure)
+
+
+def _draw_bands(axes: Axes, x: Any, bands: Mapping[str, Floats], looks: Looks) -> list[Any]:
+    """A line for each median, in the band between its quartiles. Returns the lines."""
+    place, lines = _scale(axes.yaxis, np.ravel([*bands.values()]), ticks=7), []
+    for label, band in bands.items():
+        low, median, high = place(band)
+        axes.fill_between(x, low, high, color=looks[label]["color"], alpha=0.12, lw=0)
+        lines += axes.plot(x, median, ms=4.5, lw=1.3, **looks[label])
+    return lines
+
+
+def _legend(figure: Figure, lines: list[Any], labels: Iterable[str]) -> None:
+    figure.legend(lines, map(_wrapped, labels), loc="outside right upper")
 
 
 def _quartiles(runs: Any) -> Floats:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -64,18 +64,22 @@ class Predictor:
         """A regressor's predictions, and the standard deviation of a new measurement at each."""
         machine, factor = self.machine, self.machine.covariance_factor
         means, variances, done = [], [], 0
-        at_landmarks = cache(lambda: self.means(self.reach.landmarks if self.reach else rows))
         for values, outputs in self._blocks(rows):
             variance = np.full(outputs.shape[1], machine.noise_std**2)
             if factor.size:
                 variance += ((factor[:, :1] + factor[:, 1:] @ values[machine.vectors]) ** 2).sum(0)
             if self.reach:
                 block = rows[done : done + len(variance)]
-                variance += self.reach.variances(block, outputs[0], at_landmarks)
+                variance += self.reach.variances(block, outputs[0], self._at_landmarks)
             means.append(outputs[0])
             variances.append(variance)
             done += len(variance)
         return np.concatenate(means), np.sqrt(np.concatenate(variances))
+
+    @cached_property
+    def _at_landmarks(self) -> Floats:
+        assert self.reach
+        return self.means(self.reach.landmarks)
 
     def _blocks(self, rows: Floats) -> Iterator[tuple[Floats, Floats]]:
         """The kernel values and the outputs, for as many rows at a time as suit the cache."""

@@ -1,6 +1,5 @@
 """How far a row lies beyond the training rows, and how much doubt that adds to a regression."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -30,29 +29,20 @@ class Reach:
         """With rows from all over the data."""
         return cls(features[spread_rows(features, _LANDMARKS)], float(targets.std()))
 
-    def deviations(self, rows: Floats) -> Floats:
-        """What a trend could add: 0 within the usual distance of a landmark, then growing."""
-        return self._trend(self._gaps(rows)[0])
+    def variances(self, rows: Floats, means: Floats, at_landmarks: Floats) -> Floats:
+        """The doubt in the `means`: 0 within the usual distance of a landmark, then growing.
 
-    def variances(self, rows: Floats, means: Floats, at_landmarks: Callable[[], Floats]) -> Floats:
-        """That squared, and the doubt in how far the model itself has gone from the landmark."""
-        gaps, nearest = self._gaps(rows)
-        variances, is_far = self._trend(gaps) ** 2, gaps > 0
-        if is_far.any():
-            moves = (means[is_far] - at_landmarks()[nearest[is_far]]).clip(-1e150, 1e150)
-            shares = gaps[is_far] / (gaps[is_far] + self._geometry[1])
-            variances[is_far] += (_OWN_MOVE * shares * moves) ** 2
-        return variances
-
-    def _trend(self, gaps: Floats) -> Floats:
-        # Among many features, distances are long while each feature has moved little.
-        return np.array(_SLOPE * self.target_std / max(self._geometry[1] / 2, 1.0) * gaps)
-
-    def _gaps(self, rows: Floats) -> tuple[Floats, Ints]:
-        """How far each row is past the usual distance, and from which landmark."""
+        It is what a trend could add, and a share of how far the model has moved from the landmark.
+        """
         scale, usual = self._geometry
         squares = self._squares(rows / scale)
-        return np.sqrt((squares.min(axis=0) - usual**2).clip(0, 1e200)), squares.argmin(axis=0)
+        gaps = np.sqrt((squares.min(axis=0) - usual**2).clip(0, 1e200))
+        # Among many features, distances are long while each feature has moved little.
+        variances: Floats = (_SLOPE * self.target_std / max(usual / 2, 1.0) * gaps) ** 2
+        far = np.flatnonzero(gaps)
+        moves = (means[far] - at_landmarks[squares[:, far].argmin(axis=0)]).clip(-1e150, 1e150)
+        variances[far] += (_OWN_MOVE * (gaps[far] / (gaps[far] + usual)) * moves) ** 2
+        return variances
 
     def farthest_features(self, rows: Floats) -> Ints:
         """For each row, the feature in which it differs most from the nearest landmark."""

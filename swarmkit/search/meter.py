@@ -50,7 +50,8 @@ class Meter:
                 pass
             except BaseException as error:
                 # A compiled solver turns any exception into one of its own.
-                if not (self._fault or not driver.room) or isinstance(error, KeyboardInterrupt):
+                we_ended_it = self._fault or not driver.room
+                if not we_ended_it or isinstance(error, KeyboardInterrupt):
                     raise
             if self._fault:
                 raise self._fault

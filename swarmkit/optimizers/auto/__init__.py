@@ -5,12 +5,12 @@ from typing import ClassVar
 from swarmkit._core.arrays import Floats
 from swarmkit.optimizers.auto.front.schedule import Frontier
 from swarmkit.optimizers.auto.relay import Relay
-from swarmkit.optimizers.base import Optimizer, Problem, Scored
+from swarmkit.optimizers.base import Delegating, Problem
 
 State = Relay | Frontier
 
 
-class Auto(Optimizer[State]):
+class Auto(Delegating[State]):
     """Local models, BFGS, an axis search, CMA-ES and DE, each where it is likely to pay.
 
     It goes by the dimension, the budget, the kinds of variable and of output, and its progress. It
@@ -23,18 +23,6 @@ class Auto(Optimizer[State]):
     def start(self, problem: Problem, seed: int) -> State:
         """Begin with a small random sample."""
         return Frontier(problem, seed) if problem.goals > 1 else Relay(problem, seed)
-
-    def ask(self, state: State) -> Floats:
-        """The present stage's points."""
-        return state.ask()
-
-    def tell(self, state: State, points: Floats, costs: Floats, violations: Floats) -> None:
-        """Pass the scores of the last `ask` to its stage."""
-        state.tell(points, costs, violations)
-
-    def learn(self, state: State, scored: Scored) -> None:
-        """Pass any scores to the stages that asked for them."""
-        state.learn(scored)
 
     def recommend(self, state: State) -> Floats | None:
         """The centre of the last run."""
