@@ -80,3 +80,18 @@ def test_a_users_kernel_can_call_ours():
 
     assert roll(new_rng(0), reflect) == (below(new_rng(0), 6), 0.75)
     assert pickle.loads(pickle.dumps(below)) is below
+
+
+def test_an_exact_kernel_leaves_no_trace_in_a_fast_one(tmp_path):
+    (tmp_path / "squares.py").write_text(
+        "from swarmkit._core.compiled import fast_kernel, kernel\n"
+        "@kernel\ndef exact(x): return x ** 2\n"
+        "@fast_kernel\ndef fast(x, y): return x ** 2 - y\n"
+    )
+    script = "from squares import *; {}; print(fast(0.1, 0.1 * 0.1).hex())"
+    paths = os.pathsep.join([str(tmp_path), *sys.path])
+    alone, second = (
+        printed(script.format(first), PYTHONPATH=paths, NUMBA_CACHE_DIR=str(tmp_path / cache))
+        for cache, first in [("a", "pass"), ("b", "exact(0.1)")]
+    )
+    assert alone == second

@@ -52,6 +52,10 @@ class _Flags(compiler.Flags):
         return type(other) is _Flags and (self.nrt, self.fastmath) == (other.nrt, other.fastmath)
 
 
+# numba keeps some helpers, such as that of x ** 2, as their first caller had them compiled.
+_HELPERS: dict[_Flags, dict[Any, Any]] = {}
+
+
 class Pipeline(compiler.Compiler):
     """numba's own, into one of our libraries."""
 
@@ -61,6 +65,7 @@ class Pipeline(compiler.Compiler):
         library = (_Part if flags.no_compile else _Whole)(target.codegen(), "swarmkit")
         library.enable_object_caching()
         super().__init__(typing, target, library, types, returns, _Flags(flags), names)
+        self.state.targetctx.cached_internal_func = _HELPERS.setdefault(_Flags(flags), {})
 
 
 def as_part(function: Callable[..., Any], options: dict[str, Any]) -> Any:
