@@ -15,8 +15,6 @@ _HEADINGS = (  # of each table, as CSV or LaTeX
     "measure,against,ahead",
     "objective,optimizer,(mean,(std,)?rank|seconds\\b(?!,))",
     "optimizer,biased,ratio",
-    r"objective,.*\n(.*\n)?.*(±|\\pm)",
-    r"evaluation,.*\n1(\.0)?,",
     "claim,what this run found",
     r".*prediction,(std|\"?probability_.*),outside_training\r?\n",
 )
@@ -25,12 +23,16 @@ _TEXTS = (
     r"<svg xmlns:xlink(?s:.*)'DejaVu Sans', 'Arial'",
     rf"(\\begin(?s:.*)\\toprule\s+)?({'|'.join(_HEADINGS).replace(',', '(,| & )')})",
 )
+# Users' tables have the same headings as these, so the file beside each has to tell.
+_KNOWN_BY = {"history.csv": "runs.csv"} | dict.fromkeys(
+    ["means.csv", "means.tex", "targets.csv"], "tests.csv"
+)
 
 
 def looks_like_ours(path: Path) -> bool:
     """Whether a file has the form of one of our outputs."""
-    if path.name == "history.csv":  # other tools' histories have the same headings
-        return (runs := path.with_name("runs.csv")).is_file() and looks_like_ours(runs)
+    if path.name in _KNOWN_BY:
+        return (other := path.with_name(_KNOWN_BY[path.name])).is_file() and looks_like_ours(other)
     if path.suffix == ".pdf":
         return b"/Creator (swarmkit)" in path.read_bytes()
     if zipfile.is_zipfile(path):

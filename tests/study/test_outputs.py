@@ -151,3 +151,20 @@ def test_the_mode_stays_and_sigterm_leaves_no_draft():
             signal.raise_signal(signal.SIGTERM)"""
     assert subprocess.run([sys.executable, "-c", script]).returncode == 128 + signal.SIGTERM
     assert files() == before
+
+
+@pytest.mark.parametrize("text", ["objective,A\nF1,1 ± 2\n", "evaluation,A\n1,0.5\n"])
+def test_a_users_table_of_results_is_not_taken_for_ours(command, text):
+    command(*TUNE.split())
+    Path("mine.csv").write_text(text, "utf-8")
+    printed = command("predict", "model.npz", "table.csv", "--out", "mine.csv", status=1)
+    assert "not written by swarmkit" in printed
+
+
+def test_a_report_that_no_ledger_lists_is_set_aside(command):
+    for _ in range(2):
+        Path("results/.swarmkit-outputs").unlink(missing_ok=True)
+        command("compare", "sphere:1", "--repeats", 2, "--budget", 30, "--workers", 1)
+    assert {"means.csv", "means.tex", "targets.csv"} <= {
+        path.name for path in Path("results/earlier-1/tables").iterdir()
+    }
